@@ -1,0 +1,12 @@
+// The global that Pleasanter gives its server scripts, for the type check.
+
+declare const httpClient: {
+  RequestUri: string;
+  Content: string;
+  MediaType: string;
+  TimeOut: number;
+  RequestHeaders: { Add(name: string, value: string): void; Clear(): void };
+  readonly StatusCode: number;
+  readonly IsTimeOut: boolean;
+  Post(): string;
+};

@@ -1,0 +1,47 @@
+# Building and testing need only Go and make.
+
+GO            ?= go
+GOLANGCI_LINT ?= golangci-lint
+PACKAGES      ?= ./...
+RACE_FLAG     := $(if $(filter true,$(CI))$(filter 1,$(RACE)),-race)
+JS_TOOLS      := .ci/node_modules/.bin
+
+.PHONY: build run test lint lint-go lint-js bench soak dist clean
+
+build:
+	CGO_ENABLED=0 $(GO) build -trimpath -o shorturl .
+
+run: build
+	./shorturl serve
+
+# Tests that need Chromium, nginx or PostgreSQL skip where it is absent; the last lines say which.
+test:
+	@$(GO) test -json $(RACE_FLAG) $(TEST_FLAGS) $(PACKAGES) | $(GO) run ./app/internal/testenv/report
+
+lint: lint-go lint-js
+
+lint-go:
+	$(GO) vet ./...
+	$(GOLANGCI_LINT) run --allow-serial-runners ./...
+
+lint-js: $(JS_TOOLS)/eslint
+	$(JS_TOOLS)/eslint --config .ci/eslint.config.mjs --max-warnings 0 .
+	$(JS_TOOLS)/tsc --project .ci/tsconfig.browser.json
+	$(JS_TOOLS)/tsc --project .ci/tsconfig.pleasanter.json
+
+$(JS_TOOLS)/eslint: .ci/package-lock.json
+	npm ci --prefix .ci --no-audit --no-fund
+	@touch $@
+
+bench:
+	$(GO) run ./app/bench
+
+soak:
+	SHORTURL_SOAK=1 $(GO) test -count=1 -timeout 4h ./app/e2e/... ./kv/...
+
+# Release archives, in dist/. The version is the nearest git tag unless VERSION=1.2.3 is given.
+dist:
+	$(GO) run ./app/dist $(if $(VERSION),-version $(VERSION))
+
+clean:
+	rm -rf shorturl dist
