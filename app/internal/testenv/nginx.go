@@ -1,0 +1,66 @@
+package testenv
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+const nginxConfig = `daemon off;
+user root; # only root may open the test's folder when root made it; ignored for anyone else
+pid nginx.pid;
+error_log stderr;
+events {}
+http {
+	access_log off;
+	client_body_temp_path body;
+	proxy_temp_path proxy;
+	fastcgi_temp_path fastcgi;
+	scgi_temp_path scgi;
+	uwsgi_temp_path uwsgi;
+	server {
+		listen %s;
+		%s
+	}
+}
+`
+
+// Nginx runs nginx on listener, from Listen, with directives as the body of its one server block.
+// nginx inherits the socket, so the address is known before the servers behind it are configured,
+// no other test can take the port, and a request sent at once just waits for the start.
+func Nginx(t testing.TB, listener *net.TCPListener, directives string) {
+	t.Helper()
+	program := Require(t, "nginx")
+	dir := t.TempDir()
+	config := filepath.Join(dir, "nginx.conf")
+	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, listener.Addr(), directives), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	socket, err := listener.File()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	defer listener.Close() // so that a request is refused, and does not hang, if nginx stops
+
+	var log bytes.Buffer
+	nginx := exec.CommandContext(t.Context(), program, "-e", "stderr", "-p", dir, "-c", config)
+	nginx.Env = append(os.Environ(), "NGINX=3;") // the descriptors of inherited sockets
+	nginx.ExtraFiles = []*os.File{socket}
+	nginx.Stderr = &log
+	nginx.Cancel = func() error { return nginx.Process.Signal(os.Interrupt) } // a kill would leave the worker
+	nginx.WaitDelay = patience
+	if err := nginx.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = nginx.Wait() // stopped by the end of the test's context
+		if t.Failed() {
+			t.Logf("nginx's log:\n%s", &log)
+		}
+	})
+}
