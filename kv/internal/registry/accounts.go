@@ -1,0 +1,181 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"shorturl/kv"
+)
+
+// tenantKey sorts as the id does.
+func tenantKey(id int64) string { return fmt.Sprintf("%019d", id) }
+
+func putTenant(table Table, tenant kv.Tenant) error {
+	return tenants.put(table, tenantKey(tenant.ID), tenant)
+}
+
+// AddTenant implements kv.AccountStore.
+func (r Registry) AddTenant(ctx context.Context, tenant kv.Tenant) (kv.Tenant, error) {
+	return within(ctx, r.backend.WriteTable, func(table Table) (kv.Tenant, error) {
+		all, err := tenants.all(table)
+		if err != nil {
+			return tenant, err
+		}
+		for _, other := range all {
+			if tenant.ExternalID != "" && other.ExternalID == tenant.ExternalID {
+				return other, nil
+			}
+			tenant.ID = other.ID + 1
+		}
+		return tenant, putTenant(table, tenant)
+	})
+}
+
+// Tenant implements kv.AccountStore.
+func (r Registry) Tenant(ctx context.Context, id int64) (kv.Tenant, error) {
+	return tenants.read(ctx, r, tenantKey(id))
+}
+
+// Tenants implements kv.AccountStore.
+func (r Registry) Tenants(ctx context.Context) ([]kv.Tenant, error) { return tenants.readAll(ctx, r) }
+
+// RenameTenant implements kv.AccountStore.
+func (r Registry) RenameTenant(ctx context.Context, id int64, name string) (kv.Tenant, error) {
+	return within(ctx, r.backend.WriteTable, func(table Table) (kv.Tenant, error) {
+		tenant, err := tenants.get(table, tenantKey(id))
+		if err != nil {
+			return tenant, err
+		}
+		tenant.Name = name
+		return tenant, putTenant(table, tenant)
+	})
+}
+
+// AddUser implements kv.AccountStore.
+func (r Registry) AddUser(ctx context.Context, user kv.User) error {
+	return r.backend.WriteTable(ctx, func(table Table) error {
+		if _, err := tenants.get(table, tenantKey(user.TenantID)); err != nil {
+			return err
+		}
+		return users.add(table, user.Name, user)
+	})
+}
+
+// User implements kv.AccountStore.
+func (r Registry) User(ctx context.Context, name string) (kv.User, error) {
+	return users.read(ctx, r, name)
+}
+
+// Users implements kv.AccountStore.
+func (r Registry) Users(ctx context.Context) ([]kv.User, error) { return users.readAll(ctx, r) }
+
+// UpdateUser implements kv.AccountStore.
+func (r Registry) UpdateUser(ctx context.Context, name string, edit func(*kv.User) error) (kv.User, error) {
+	return within(ctx, r.backend.WriteTable, func(table Table) (kv.User, error) {
+		old, err := users.get(table, name)
+		if err != nil {
+			return old, err
+		}
+		user := old
+		if err := edit(&user); err != nil {
+			return old, err
+		}
+		user.Name = name
+		if _, err := tenants.get(table, tenantKey(user.TenantID)); err != nil {
+			return old, err
+		}
+		if user.PasswordHash != old.PasswordHash {
+			if err := endSessions(table, name); err != nil {
+				return old, err
+			}
+		}
+		return user, users.put(table, name, user)
+	})
+}
+
+// DeleteUser implements kv.AccountStore.
+func (r Registry) DeleteUser(ctx context.Context, name string) error {
+	return r.backend.WriteTable(ctx, func(table Table) error {
+		if err := users.remove(table, name); err != nil {
+			return err
+		}
+		if err := endSessions(table, name); err != nil {
+			return err
+		}
+		return keys.removeWhere(table, func(key kv.Key) (string, bool) { return key.ID, key.User == name })
+	})
+}
+
+// AddKey implements kv.AccountStore.
+func (r Registry) AddKey(ctx context.Context, key kv.Key) error {
+	return r.backend.WriteTable(ctx, func(table Table) error {
+		if _, err := users.get(table, key.User); err != nil {
+			return err
+		}
+		return keys.add(table, key.ID, key)
+	})
+}
+
+// Key implements kv.AccountStore.
+func (r Registry) Key(ctx context.Context, id string) (kv.Key, error) { return keys.read(ctx, r, id) }
+
+// Keys implements kv.AccountStore.
+func (r Registry) Keys(ctx context.Context) ([]kv.Key, error) { return keys.readAll(ctx, r) }
+
+// DeleteKey implements kv.AccountStore.
+func (r Registry) DeleteKey(ctx context.Context, id string) error {
+	return r.backend.WriteTable(ctx, func(table Table) error { return keys.remove(table, id) })
+}
+
+// AddSession implements kv.AccountStore.
+func (r Registry) AddSession(ctx context.Context, session kv.Session, passwordHash string) error {
+	return r.backend.WriteTable(ctx, func(table Table) error {
+		user, err := users.get(table, session.User)
+		if err != nil {
+			return err
+		}
+		if user.PasswordHash != passwordHash {
+			return fmt.Errorf("user with that password %w", kv.ErrNotFound)
+		}
+		if err := dropStaleSessions(table, session); err != nil {
+			return err
+		}
+		return sessions.add(table, session.TokenHash, session)
+	})
+}
+
+func dropStaleSessions(table Table, newest kv.Session) error {
+	all, err := sessions.all(table)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(all, func(a, b kv.Session) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	ofUser := 1
+	for _, session := range all {
+		own := session.User == newest.User
+		if own {
+			ofUser++
+		}
+		if own && ofUser > kv.MaxSessionsPerUser || !session.ExpiresAt.After(newest.CreatedAt) {
+			if err := table.Delete(string(sessions), session.TokenHash); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Session implements kv.AccountStore.
+func (r Registry) Session(ctx context.Context, tokenHash string) (kv.Session, error) {
+	return sessions.read(ctx, r, tokenHash)
+}
+
+// DeleteSession implements kv.AccountStore.
+func (r Registry) DeleteSession(ctx context.Context, tokenHash string) error {
+	return r.backend.WriteTable(ctx, func(table Table) error { return sessions.remove(table, tokenHash) })
+}
+
+func endSessions(table Table, user string) error {
+	return sessions.removeWhere(table, func(s kv.Session) (string, bool) { return s.TokenHash, s.User == user })
+}

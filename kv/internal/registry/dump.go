@@ -1,0 +1,84 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+
+	"shorturl/kv"
+)
+
+// Records returns the registry's part of a dump.
+func Records(table Table) ([]kv.Record, error) {
+	allTenants, tenantsErr := tenants.all(table)
+	allUsers, usersErr := users.all(table)
+	allKeys, keysErr := keys.all(table)
+	counter, counterErr := counters.getOrZero(table, codeCounter)
+	if err := errors.Join(tenantsErr, usersErr, keysErr, counterErr); err != nil {
+		return nil, err
+	}
+	var records []kv.Record
+	for _, tenant := range allTenants {
+		records = append(records, kv.Record{Tenant: &tenant})
+	}
+	for _, user := range allUsers {
+		records = append(records, kv.Record{User: &user})
+	}
+	for _, key := range allKeys {
+		records = append(records, kv.Record{Key: &key})
+	}
+	if counter > 0 {
+		records = append(records, kv.Record{Counter: counter})
+	}
+	return records, nil
+}
+
+// Load does the registry's part of kv.DumpStore.Load, in the backend's transaction. It notes the progress, stores the
+// records that are its own, and returns all that had not been loaded, for the backend to store the others.
+// hasCodes says whether the store has a link or a tombstone.
+func Load(table Table, hasCodes bool, source string, offset int64, records []kv.Record) ([]kv.Record, error) {
+	progress := "load:" + source
+	done, err := counters.get(table, progress)
+	if errors.Is(err, kv.ErrNotFound) {
+		err = requireEmpty(table, hasCodes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	repeated := int64(done) - offset
+	if repeated < 0 {
+		return nil, fmt.Errorf("a load that has reached record %d cannot go on from record %d", done, offset)
+	}
+	records = records[min(repeated, int64(len(records))):]
+	for _, record := range records {
+		if err := loadRecord(table, record); err != nil {
+			return nil, err
+		}
+	}
+	return records, counters.put(table, progress, done+uint64(len(records)))
+}
+
+func requireEmpty(table Table, hasCodes bool) error {
+	allTenants, tenantsErr := tenants.all(table)
+	allUsers, usersErr := users.all(table)
+	if err := errors.Join(tenantsErr, usersErr); err != nil {
+		return err
+	}
+	if hasCodes || len(allTenants) > 1 || len(allUsers) > 1 {
+		return kv.ErrNotEmpty
+	}
+	return nil
+}
+
+func loadRecord(table Table, record kv.Record) error {
+	switch {
+	case record.Tenant != nil:
+		return putTenant(table, *record.Tenant)
+	case record.User != nil:
+		return users.put(table, record.User.Name, *record.User)
+	case record.Key != nil:
+		return keys.put(table, record.Key.ID, *record.Key)
+	case record.Counter > 0:
+		return counters.put(table, codeCounter, record.Counter)
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+// Package registry keeps a store's small, rarely written records: accounts, jobs and counters.
+// It needs from a backend only a table of documents, so their rules are written once for all backends.
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"shorturl/kv"
+)
+
+// Table is a backend's documents within one transaction. Values are JSON, and belong to the caller once returned.
+type Table interface {
+	// Get returns nil for an absent document.
+	Get(kind, key string) ([]byte, error)
+	// All returns the documents of a kind, in the byte order of their keys.
+	All(kind string) ([][]byte, error)
+	Put(kind, key string, value []byte) error
+	Delete(kind, key string) error
+}
+
+// Backend runs transactions on its Table. Both methods return the error of fn as it is.
+type Backend interface {
+	ReadTable(ctx context.Context, fn func(Table) error) error
+	// WriteTable runs one fn at a time, across all processes, and stores nothing of one that fails.
+	WriteTable(ctx context.Context, fn func(Table) error) error
+}
+
+// Registry implements kv.AccountStore, kv.JobStore and LeaseNumbers, for a store to embed.
+type Registry struct{ backend Backend }
+
+// New returns the registry kept in a backend.
+func New(backend Backend) Registry { return Registry{backend} }
+
+// Seed writes what a new store has.
+func Seed(table Table) error {
+	if err := putTenant(table, kv.Tenant{ID: kv.DefaultTenantID, Name: "Default"}); err != nil {
+		return err
+	}
+	return users.put(table, kv.AdminName, kv.User{Name: kv.AdminName, TenantID: kv.DefaultTenantID, Role: kv.RoleAdmin})
+}
+
+// kind is the stored name of a type of document.
+type kind[T any] string
+
+const (
+	tenants  kind[kv.Tenant]  = "tenant"
+	users    kind[kv.User]    = "user"
+	keys     kind[kv.Key]     = "key"
+	sessions kind[kv.Session] = "session"
+	jobs     kind[kv.Job]     = "job"
+	counters kind[uint64]     = "counter"
+)
+
+func (k kind[T]) get(table Table, key string) (value T, err error) {
+	data, err := table.Get(string(k), key)
+	if err != nil {
+		return value, err
+	}
+	if data == nil {
+		return value, fmt.Errorf("%s %w", k, kv.ErrNotFound)
+	}
+	return k.decode(data)
+}
+
+// getOrZero is get for a document that need not exist.
+func (k kind[T]) getOrZero(table Table, key string) (T, error) {
+	value, err := k.get(table, key)
+	if errors.Is(err, kv.ErrNotFound) {
+		err = nil
+	}
+	return value, err
+}
+
+func (k kind[T]) all(table Table) ([]T, error) {
+	documents, err := table.All(string(k))
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, len(documents))
+	for i, data := range documents {
+		if values[i], err = k.decode(data); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (k kind[T]) decode(data []byte) (value T, err error) {
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, fmt.Errorf("%w: a %s record: %w", kv.ErrDamaged, k, err)
+	}
+	return value, nil
+}
+
+func (k kind[T]) put(table Table, key string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return table.Put(string(k), key, data)
+}
+
+func (k kind[T]) add(table Table, key string, value T) error {
+	data, err := table.Get(string(k), key)
+	if err != nil {
+		return err
+	}
+	if data != nil {
+		return fmt.Errorf("%s %w", k, kv.ErrExists)
+	}
+	return k.put(table, key, value)
+}
+
+func (k kind[T]) remove(table Table, key string) error {
+	if _, err := k.get(table, key); err != nil {
+		return err
+	}
+	return table.Delete(string(k), key)
+}
+
+// removeWhere deletes the documents for which doomed returns a key and true.
+func (k kind[T]) removeWhere(table Table, doomed func(T) (string, bool)) error {
+	values, err := k.all(table)
+	if err != nil {
+		return err
+	}
+	for _, value := range values {
+		if key, ok := doomed(value); ok {
+			if err := table.Delete(string(k), key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (k kind[T]) read(ctx context.Context, r Registry, key string) (T, error) {
+	return within(ctx, r.backend.ReadTable, func(table Table) (T, error) { return k.get(table, key) })
+}
+
+func (k kind[T]) readAll(ctx context.Context, r Registry) ([]T, error) {
+	return within(ctx, r.backend.ReadTable, k.all)
+}
+
+// within runs fn in a transaction and hands out its value.
+func within[T any](ctx context.Context, run func(context.Context, func(Table) error) error, fn func(Table) (T, error)) (value T, err error) {
+	err = run(ctx, func(table Table) error {
+		value, err = fn(table)
+		return err
+	})
+	return value, err
+}

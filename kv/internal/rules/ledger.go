@@ -1,0 +1,68 @@
+// Package rules decides every change to a link, so that all backends decide alike.
+// A backend runs these functions inside its transaction, over a Ledger.
+package rules
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"time"
+
+	"shorturl/kv"
+)
+
+// Ledger is a backend's links within one transaction. Reads see earlier writes, and need not give visit totals.
+// After an error from any method, the transaction must be rolled back.
+type Ledger interface {
+	// Code returns the link or the tombstone that has the code, or neither.
+	Code(code string) (*kv.Link, *kv.Tombstone, error)
+	// Duplicate returns the reusable link with the key, or nil.
+	Duplicate(key DuplicateKey) (*kv.Link, error)
+	// Count returns the number of links stored in a scope.
+	Count(scope kv.Scope) (int64, error)
+	// Expired returns a bounded number of a scope's expired links, and none only if it has none.
+	Expired(scope kv.Scope, now time.Time) ([]kv.Link, error)
+
+	// Insert stores a link with its visit totals, in place of any tombstone, and sets its ID.
+	Insert(link *kv.Link) error
+	// Replace stores a new state of a link, and the revision unless it is nil. Visit totals stay as they are.
+	Replace(old, updated *kv.Link, revision *kv.Revision) error
+	// Remove puts a tombstone in place of a link, its history and its statistics.
+	Remove(link *kv.Link, tombstone kv.Tombstone) error
+	// Audit appends to the audit trail.
+	Audit(record kv.AuditRecord) error
+}
+
+// hashSize makes a collision out of the question, so a hash can stand for its URL.
+const hashSize = 16
+
+// DuplicateKey identifies a tenant, site and URL. At most one reusable link has each.
+type DuplicateKey [hashSize]byte
+
+// DuplicateKeyOf returns the key under which a reusable link is indexed.
+func DuplicateKeyOf(link *kv.Link) DuplicateKey {
+	text := make([]byte, 0, 2*binary.MaxVarintLen64+len(link.URL))
+	text = binary.AppendVarint(text, link.TenantID)
+	text = binary.AppendVarint(text, link.SiteID)
+	sum := sha256.Sum256(append(text, link.URL...))
+	return DuplicateKey(sum[:hashSize])
+}
+
+// ScopesOf returns the scopes that a link counts in: its tenant, then its site if it has one.
+func ScopesOf(link *kv.Link) []kv.Scope {
+	if link.SiteID == 0 {
+		return []kv.Scope{{TenantID: link.TenantID}}
+	}
+	return []kv.Scope{{TenantID: link.TenantID}, {TenantID: link.TenantID, SiteID: link.SiteID}}
+}
+
+func hashURL(url string) []byte {
+	sum := sha256.Sum256([]byte(url))
+	return sum[:hashSize]
+}
+
+func auditOf(action kv.Action, link *kv.Link, by kv.Origin, detail string) kv.AuditRecord {
+	return kv.AuditRecord{
+		Time: by.Time, Action: action, TenantID: link.TenantID, Code: link.Code,
+		Actor: by.Actor, Address: by.Address, URL: link.URL, Detail: detail,
+	}
+}

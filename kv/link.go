@@ -1,0 +1,175 @@
+package kv
+
+import "time"
+
+// Link maps a code to a target. The JSON form of this and the other records is the format of a dump.
+type Link struct {
+	// ID orders links by creation. The store assigns it, and never gives one twice.
+	ID       uint64 `json:"-"`
+	Code     string
+	TenantID int64
+	Settings
+
+	// Alias says that a caller chose the code.
+	Alias bool `json:",omitzero"`
+	// Reusable links are handed out again for the same tenant, site and URL.
+	Reusable bool `json:",omitzero"`
+	// Shared says that the link was handed to a user other than its creator.
+	Shared    bool `json:",omitzero"`
+	CreatedBy string
+	CreatedAt time.Time
+	// Revisions is the number of the latest entry in the link's history.
+	Revisions int64 `json:",omitzero"`
+	// SpentVisits counts against MaxVisits. Unlike AccessCount, it is stored before the visitor is answered.
+	SpentVisits int64 `json:",omitzero"`
+
+	AccessCount    int64     `json:",omitzero"`
+	LastAccessedAt time.Time `json:",omitzero"`
+}
+
+// Settings are the parts of a link that can be edited.
+type Settings struct {
+	URL    string `json:",omitzero"`
+	SiteID int64  `json:",omitzero"`
+	// ExpiresAt is zero for a permanent link.
+	ExpiresAt time.Time `json:",omitzero"`
+	Title     string    `json:",omitzero"`
+	Tags      []string  `json:",omitempty"`
+	Controls
+}
+
+// Controls are the settings that change how a link redirects.
+type Controls struct {
+	StartsAt     time.Time `json:",omitzero"`
+	MaxVisits    int64     `json:",omitzero"`
+	PasswordHash string    `json:",omitzero"`
+	Preview      bool      `json:",omitzero"`
+	ForwardQuery bool      `json:",omitzero"`
+	Rules        []Rule    `json:",omitempty"`
+	App          App       `json:",omitzero"`
+}
+
+// Rule sends visitors with a device and a language to another URL. An empty condition matches all.
+type Rule struct {
+	Device   string `json:",omitzero"`
+	Language string `json:",omitzero"`
+	URL      string
+}
+
+// App says how to open a link in a phone's app.
+type App struct {
+	IOSURL         string `json:",omitzero"`
+	AndroidURL     string `json:",omitzero"`
+	AndroidPackage string `json:",omitzero"`
+}
+
+// Expired reports whether the link's expiry has come.
+func (s *Settings) Expired(now time.Time) bool {
+	return !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt)
+}
+
+// Plain reports whether no control is set.
+func (c *Controls) Plain() bool {
+	return c.StartsAt.IsZero() && !c.Guarded() && !c.Preview && !c.ForwardQuery && len(c.Rules) == 0 && c.App == App{}
+}
+
+// Guarded reports whether the target is a secret, kept by a password or a visit limit.
+func (c *Controls) Guarded() bool {
+	return c.PasswordHash != "" || c.MaxVisits > 0
+}
+
+// Spent reports whether the link has had all the visits that it may have.
+func (l *Link) Spent() bool {
+	return l.MaxVisits > 0 && l.SpentVisits >= l.MaxVisits
+}
+
+// Tombstone keeps a retired code from being given to another URL.
+type Tombstone struct {
+	Code     string
+	TenantID int64
+	URLHash  []byte
+	Alias    bool `json:",omitzero"`
+}
+
+// Revision is one change in a link's history.
+type Revision struct {
+	// Number counts a link's revisions from 1.
+	Number int64
+	Time   time.Time
+	Actor  string
+	// Fields names what changed, as the API does. Before and After hold those fields alone, and in place of a
+	// password's hash a mere mark.
+	Fields        []string
+	Before, After Settings
+}
+
+// Origin says who does something, from where and when.
+type Origin struct {
+	Time    time.Time
+	Actor   string
+	Address string
+}
+
+// Scope is a site of a tenant, or with SiteID 0 the whole tenant.
+type Scope struct {
+	TenantID, SiteID int64
+}
+
+// NewLink asks for a link.
+type NewLink struct {
+	// Link has its Code set only if it is an Alias. Its visit totals are stored too.
+	Link Link
+	// Candidates are the codes to try, in order, for a link that is no alias.
+	Candidates []string
+	By         Origin
+	// MaxPerSite and MaxPerTenant cap the links that have not expired. 0 is no cap.
+	MaxPerSite, MaxPerTenant int64
+	// AnyExpiry says that the caller named no expiry, so that an existing alias matches whatever its own is.
+	AnyExpiry bool
+	// MayRevive lets an alias take a retired code that had the same tenant and URL.
+	MayRevive bool
+	// Imported lets an alias differ from another in case alone, and leaves an existing link exactly as it is.
+	Imported bool
+}
+
+// Outcome is what became of a NewLink.
+type Outcome int
+
+// The outcomes. Only the first two come with a link.
+const (
+	OutcomeNew Outcome = iota + 1
+	OutcomeReused
+	// OutcomeCodeTaken means that the alias, or every candidate, is in use or retired.
+	OutcomeCodeTaken
+	OutcomeSiteFull
+	OutcomeTenantFull
+)
+
+// Created is the result of a NewLink.
+type Created struct {
+	Outcome Outcome
+	// Link has its visit totals.
+	Link Link
+	// InSite and InTenant count the links in a new link's scopes, itself included, where those have a cap.
+	InSite, InTenant int64
+	// Changed lists the codes of the existing links that this request updated or retired.
+	Changed []string
+}
+
+// LinkQuery selects a page of a tenant's links.
+type LinkQuery struct {
+	Scope
+	// Search is a part of the code, URL, title or a tag, and Tag a whole tag, both in any case.
+	Search, Tag string
+	Now         time.Time
+	// Before is the Next of the previous page, or 0.
+	Before uint64
+	// A page ends at Limit links, or when ScanLimit links have been looked at.
+	Limit, ScanLimit int
+}
+
+// LinkPage is a page of links. Next is 0 when no more remain to be looked at.
+type LinkPage struct {
+	Links []Link
+	Next  uint64
+}

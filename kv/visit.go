@@ -1,0 +1,88 @@
+package kv
+
+import (
+	"net/netip"
+	"time"
+)
+
+// Visit is a counted visit to a link.
+type Visit struct {
+	LinkID   uint64
+	Code     string
+	TenantID int64
+	// Unix is the time in seconds.
+	Unix int64
+	Date Date
+	// Count is 1, unless several visits were merged while the store was unavailable.
+	Count int32
+	// Address goes into the audit trail and nowhere else. It may be invalid, for unknown.
+	Address netip.Addr
+	// Client is never nil, and is shared between visits.
+	Client *Client
+	// Referrer is a host, or empty.
+	Referrer string
+}
+
+// Client is the kind of program that made a visit.
+type Client struct {
+	Bot                     bool
+	Device, Browser, System string
+}
+
+// VisitBatch is the visits that one process has gathered.
+type VisitBatch struct {
+	// A batch whose Sequence is not above the last one stored for its Writer is a repeat.
+	Writer   string
+	Sequence uint64
+	Visits   []Visit
+	// Audit asks for an audit record of each visit.
+	Audit bool
+}
+
+// Date is a calendar day, counted from 1970-01-01.
+type Date int32
+
+const secondsPerDay = 24 * 60 * 60
+
+// DateOf returns the day that t falls on in its own zone.
+func DateOf(t time.Time) Date {
+	_, offset := t.Zone()
+	return Date((t.Unix() + int64(offset)) / secondsPerDay)
+}
+
+// String gives the day as 2006-01-02.
+func (d Date) String() string {
+	return time.Unix(int64(d)*secondsPerDay, 0).UTC().Format(time.DateOnly)
+}
+
+// Day is the roll-up of one day's visits. Its size is bounded.
+type Day struct {
+	Date   Date
+	People int64 `json:",omitzero"`
+	Bots   int64 `json:",omitzero"`
+	// Tallies break down People, and are sorted by dimension and name.
+	Tallies []Tally `json:",omitempty"`
+}
+
+// Tally counts the visits that have one value in one dimension.
+type Tally struct {
+	Dimension Dimension
+	Name      string
+	Count     int64
+}
+
+// Dimension is a way to break down visits.
+type Dimension uint8
+
+// The dimensions. Their numbers are stored.
+const (
+	DimensionReferrer Dimension = iota + 1
+	DimensionDevice
+	DimensionBrowser
+	DimensionSystem
+	// DimensionLink names a tenant's most visited codes. Its counts are upper bounds.
+	DimensionLink
+)
+
+// OtherName is the tally of all the values that came after a dimension was full for the day.
+const OtherName = "(other)"
