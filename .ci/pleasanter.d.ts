@@ -5,7 +5,6 @@ declare const httpClient: {
   Content: string;
   MediaType: string;
   TimeOut: number;
-  RequestHeaders: { Add(name: string, value: string): void; Clear(): void };
   readonly StatusCode: number;
   readonly IsTimeOut: boolean;
   Post(): string;

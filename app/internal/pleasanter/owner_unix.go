@@ -1,0 +1,17 @@
+//go:build unix
+
+package pleasanter
+
+import (
+	"os"
+	"syscall"
+)
+
+// copyOwner gives path the owner and group of model, so that Pleasanter's account can read what
+// root installs. Other users may not give files away; the command's output covers that case.
+func copyOwner(model, path string) {
+	if info, err := os.Stat(model); err == nil {
+		stat := info.Sys().(*syscall.Stat_t)
+		_ = os.Lchown(path, int(stat.Uid), int(stat.Gid))
+	}
+}

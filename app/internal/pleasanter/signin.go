@@ -1,0 +1,169 @@
+// Package pleasanter fits shorturl to an unmodified Pleasanter: it asks Pleasanter who a browser
+// is signed in as, writes the extension files, and words the settings that go with them.
+package pleasanter
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+)
+
+const (
+	answerLifetime = 30 * time.Second // so also how long a login outlasts its sign-out
+	maxAnswers     = 10_000
+	maxConnections = 8 // made-up cookies must not turn this server into a flood on Pleasanter
+	checkTimeout   = 5 * time.Second
+	maxReplyBytes  = 1 << 20
+
+	loginCookie = ".AspNetCore.Cookies" // a long one goes on in ".AspNetCore.CookiesC1" and so on
+)
+
+// ErrSignedOut means that the request has no login cookie, or that Pleasanter does not accept it.
+var ErrSignedOut = errors.New("not signed in to Pleasanter")
+
+// Login is a user of Pleasanter, in Pleasanter's own terms.
+type Login struct {
+	TenantID int64
+	LoginID  string
+}
+
+// SignIn asks one Pleasanter who its cookies belong to. Each question adds a row to Pleasanter's
+// log, so clear answers are remembered briefly. It is safe for concurrent use.
+type SignIn struct {
+	usersURL string
+	client   *http.Client
+	now      func() time.Time
+	answers  *otter.Cache[string, answer] // by a hash, so that no cookie stays in memory
+	asking   singleflight.Group
+}
+
+type answer struct {
+	login   Login
+	err     error
+	expires time.Time
+}
+
+// NewSignIn returns a SignIn for the Pleasanter at baseURL.
+func NewSignIn(baseURL string, now func() time.Time) *SignIn {
+	return &SignIn{
+		usersURL: strings.TrimSuffix(baseURL, "/") + "/api/users/get",
+		client: &http.Client{
+			// No proxy from the environment and no redirect: the cookies go to Pleasanter alone.
+			Transport:     &http.Transport{MaxConnsPerHost: maxConnections, IdleConnTimeout: time.Minute},
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			Timeout:       checkTimeout,
+		},
+		now:     now,
+		answers: otter.Must(&otter.Options[string, answer]{MaximumSize: maxAnswers}),
+	}
+}
+
+// Check returns who the cookies belong to; token is the page's Token, if it has one. Every error
+// means not signed in. One that is not ErrSignedOut describes a doubtful answer, for the log.
+func (s *SignIn) Check(ctx context.Context, cookies []*http.Cookie, token string) (Login, error) {
+	if !slices.ContainsFunc(cookies, func(c *http.Cookie) bool { return c.Name == loginCookie }) {
+		return Login{}, ErrSignedOut
+	}
+	header := cookieHeader(cookies)
+	hash := sha256.Sum256([]byte(header + "\n" + token))
+	key := string(hash[:])
+	login, err, _ := s.asking.Do(key, func() (any, error) {
+		if known, ok := s.answers.GetIfPresent(key); ok && s.now().Before(known.expires) {
+			return known.login, known.err
+		}
+		// Others may be waiting for this answer, and a caller that gave up will want it next time.
+		login, err := s.ask(context.WithoutCancel(ctx), header, token)
+		if err == nil || errors.Is(err, ErrSignedOut) {
+			s.answers.Set(key, answer{login, err, s.now().Add(answerLifetime)})
+		}
+		return login, err
+	})
+	return login.(Login), err
+}
+
+// cookieHeader holds Pleasanter's own cookies, and none that other programs on its host have set.
+func cookieHeader(cookies []*http.Cookie) string {
+	var pairs []string
+	for _, c := range cookies {
+		if strings.HasPrefix(c.Name, loginCookie) || c.Name == "Pleasanter_SessionGuid" || c.Name == ".AspNetCore.Session" {
+			pairs = append(pairs, c.Name+"="+c.Value)
+		}
+	}
+	return strings.Join(pairs, "; ")
+}
+
+func (s *SignIn) ask(ctx context.Context, cookies, token string) (Login, error) {
+	question := map[string]any{
+		"ApiVersion": 1.1,
+		"View":       map[string]any{"ColumnFilterHash": map[string]string{"UserId": `["Own"]`}},
+	}
+	if token != "" {
+		question["Token"] = token
+	}
+	body, err := json.Marshal(question)
+	if err != nil {
+		return Login{}, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.usersURL, bytes.NewReader(body))
+	if err != nil {
+		return Login{}, err
+	}
+	request.Header.Set("Content-Type", "application/json") // Pleasanter wants no charset
+	request.Header.Set("Cookie", cookies)
+	response, err := s.client.Do(request)
+	if err != nil {
+		return Login{}, err
+	}
+	defer response.Body.Close()
+
+	switch response.StatusCode {
+	case http.StatusOK:
+		return readLogin(io.LimitReader(response.Body, maxReplyBytes))
+	case http.StatusUnauthorized:
+		return Login{}, ErrSignedOut
+	case http.StatusForbidden:
+		return Login{}, fmt.Errorf("%w: its API is turned off for this user", ErrSignedOut)
+	default:
+		return Login{}, fmt.Errorf("%s answered %d", s.usersURL, response.StatusCode)
+	}
+}
+
+// readLogin accepts exactly one whole row: a Pleasanter that ignored the filter lists every user,
+// and the first would be its administrator. The row is private, so no error quotes it.
+func readLogin(body io.Reader) (Login, error) {
+	var reply struct {
+		StatusCode *int
+		Response   struct {
+			TotalCount int
+			Data       []struct {
+				TenantID, UserID int64
+				LoginID          string
+			}
+		}
+	}
+	if data, err := io.ReadAll(body); err != nil || json.Unmarshal(data, &reply) != nil {
+		return Login{}, errors.New("the answer is not the JSON of Pleasanter's API")
+	}
+	if reply.StatusCode != nil && *reply.StatusCode != http.StatusOK {
+		return Login{}, fmt.Errorf("the answer has StatusCode %d", *reply.StatusCode)
+	}
+	rows := reply.Response.Data
+	if reply.Response.TotalCount != 1 || len(rows) != 1 {
+		return Login{}, fmt.Errorf("the answer lists %d of %d users, not exactly one", len(rows), reply.Response.TotalCount)
+	}
+	if rows[0].TenantID <= 0 || rows[0].UserID <= 0 || rows[0].LoginID == "" {
+		return Login{}, errors.New("the answer lacks TenantId, UserId or LoginId")
+	}
+	return Login{rows[0].TenantID, rows[0].LoginID}, nil
+}
