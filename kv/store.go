@@ -1,7 +1,8 @@
 // Package kv defines what shorturl stores, and the operations that a storage backend provides.
 //
 // Operations are whole: each is atomic, is durable when it returns, and is safe for concurrent use. A store has no
-// clock and draws no codes; the caller supplies both. Times are kept to the second and come back in UTC.
+// clock and draws no codes; the caller supplies both. The times of links and of the audit trail are kept to the
+// second and come back in UTC.
 //
 // Any method may fail with ErrUnavailable or ErrDamaged. Other errors are named where they can occur.
 // Only this module implements these interfaces, and later versions may add methods to them.
@@ -52,6 +53,7 @@ type LinkStore interface {
 	// SpendVisit takes one of a link's MaxVisits, or fails with ErrSpent.
 	SpendVisit(ctx context.Context, code string) error
 	// History returns up to limit revisions numbered below before (0: the latest), newest first.
+	// Its errors, like those of SpendVisit, include Resolve's.
 	History(ctx context.Context, code string, before int64, limit int) ([]Revision, error)
 	// Count returns the number of links stored in a scope, expired ones included.
 	Count(ctx context.Context, scope Scope) (int64, error)
@@ -122,7 +124,8 @@ type JobStore interface {
 
 // DumpStore moves and verifies a store's whole content.
 type DumpStore interface {
-	// Dump emits everything but sessions and jobs, in the order of Record's fields; links come oldest first.
+	// Dump emits everything but sessions and jobs, in the order of Record's fields; links come oldest first,
+	// tombstones in the byte order of their codes, and days by tenant and date.
 	// Two stores with the same content emit the same records. It reads in pages and calls emit outside any
 	// transaction, so beside writers it is not a snapshot.
 	Dump(ctx context.Context, emit func(Record) error) error

@@ -25,6 +25,7 @@ func Update(ledger Ledger, code string, by kv.Origin, maxPerSite int64, edit fun
 	if err := edit(&draft); err != nil {
 		return kv.Link{}, Refusal{err}
 	}
+	keepWholeSeconds(&draft)
 	updated := *old
 	updated.Settings, updated.SpentVisits = draft.Settings, draft.SpentVisits
 	updated.Reusable = old.Reusable && updated.URL == old.URL && updated.Plain()
@@ -38,8 +39,8 @@ func Update(ledger Ledger, code string, by kv.Origin, maxPerSite int64, edit fun
 }
 
 func moveToSite(ledger Ledger, link *kv.Link, maxPerSite int64, by kv.Origin) error {
+	purge := func(expired *kv.Link) error { return Remove(ledger, expired, kv.ActionPurge, by) }
 	if link.SiteID != 0 {
-		purge := func(expired *kv.Link) error { return Remove(ledger, expired, kv.ActionPurge, by) }
 		_, fits, err := makeRoom(ledger, kv.Scope{TenantID: link.TenantID, SiteID: link.SiteID}, maxPerSite, by.Time, purge)
 		if err != nil {
 			return err
@@ -52,8 +53,14 @@ func moveToSite(ledger Ledger, link *kv.Link, maxPerSite int64, by kv.Origin) er
 		return nil
 	}
 	rival, err := ledger.Duplicate(DuplicateKeyOf(link))
-	link.Reusable = rival == nil
-	return err
+	if err != nil || rival == nil {
+		return err
+	}
+	if rival.Expired(by.Time) {
+		return purge(rival)
+	}
+	link.Reusable = false
+	return nil
 }
 
 // Retire is kv.LinkStore.Retire.
@@ -70,8 +77,7 @@ func Retire(ledger Ledger, code string, action kv.Action, by kv.Origin, allow fu
 
 // Remove retires a link that the backend has already read, as in a purge.
 func Remove(ledger Ledger, link *kv.Link, action kv.Action, by kv.Origin) error {
-	tombstone := kv.Tombstone{Code: link.Code, TenantID: link.TenantID, URLHash: hashURL(link.URL), Alias: link.Alias}
-	if err := ledger.Remove(link, tombstone); err != nil {
+	if err := ledger.Remove(link, tombstoneOf(link)); err != nil {
 		return err
 	}
 	return ledger.Audit(auditOf(action, link, by, ""))
@@ -114,7 +120,7 @@ func replace(ledger Ledger, old, updated *kv.Link, by kv.Origin) (changed bool, 
 		return true, ledger.Replace(old, updated, nil)
 	}
 	updated.Revisions++
-	revision.Number, revision.Time, revision.Actor = updated.Revisions, by.Time, by.Actor
+	revision.Number, revision.Time, revision.Actor = updated.Revisions, wholeSecond(by.Time), by.Actor
 	if err := ledger.Replace(old, updated, &revision); err != nil {
 		return true, err
 	}

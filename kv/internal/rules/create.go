@@ -11,7 +11,9 @@ import (
 
 // Create decides one request of kv.LinkStore.Create. The backend adds the visit totals of a reused link.
 func Create(ledger Ledger, request *kv.NewLink) (kv.Created, error) {
-	c := creation{ledger: ledger, request: request}
+	c := creation{ledger: ledger, request: *request}
+	c.request.By.Time = wholeSecond(request.By.Time)
+	keepWholeSeconds(&c.request.Link)
 	err := c.run()
 	return c.result, err
 }
@@ -37,7 +39,7 @@ func candidatesOf(request *kv.NewLink) []string {
 
 type creation struct {
 	ledger  Ledger
-	request *kv.NewLink
+	request kv.NewLink
 	result  kv.Created
 }
 
@@ -47,14 +49,19 @@ func (c *creation) run() error {
 		return err
 	}
 	if existing != nil {
-		if !existing.Expired(c.request.By.Time) {
+		alias := c.request.Link.Alias
+		if !existing.Expired(c.request.By.Time) || alias && c.request.Imported {
 			return c.reuse(existing)
+		}
+		if alias && !c.revives(tombstoneOf(existing)) {
+			c.result.Outcome = kv.OutcomeCodeTaken
+			return nil
 		}
 		if err := c.purge(existing); err != nil {
 			return err
 		}
 	}
-	for _, code := range candidatesOf(c.request) {
+	for _, code := range candidatesOf(&c.request) {
 		free, err := c.isFree(code)
 		if err != nil {
 			return err
@@ -124,7 +131,7 @@ func (c *creation) isFree(code string) (bool, error) {
 		return false, err
 	}
 	if tombstone != nil {
-		return c.revives(tombstone), nil
+		return c.revives(*tombstone), nil
 	}
 	lower := strings.ToLower(code)
 	if lower == code || c.request.Imported {
@@ -136,7 +143,7 @@ func (c *creation) isFree(code string) (bool, error) {
 	return !held, err
 }
 
-func (c *creation) revives(tombstone *kv.Tombstone) bool {
+func (c *creation) revives(tombstone kv.Tombstone) bool {
 	wanted := &c.request.Link
 	return wanted.Alias && c.request.MayRevive &&
 		tombstone.TenantID == wanted.TenantID && bytes.Equal(tombstone.URLHash, hashURL(wanted.URL))

@@ -55,6 +55,19 @@ func ScopesOf(link *kv.Link) []kv.Scope {
 	return []kv.Scope{{TenantID: link.TenantID}, {TenantID: link.TenantID, SiteID: link.SiteID}}
 }
 
+func tombstoneOf(link *kv.Link) kv.Tombstone {
+	return kv.Tombstone{Code: link.Code, TenantID: link.TenantID, URLHash: hashURL(link.URL), Alias: link.Alias}
+}
+
+// keepWholeSeconds gives a link the times that it will have once stored, so that the two compare equal.
+func keepWholeSeconds(link *kv.Link) {
+	for _, t := range []*time.Time{&link.ExpiresAt, &link.StartsAt, &link.CreatedAt, &link.LastAccessedAt} {
+		*t = wholeSecond(*t)
+	}
+}
+
+func wholeSecond(t time.Time) time.Time { return t.Truncate(time.Second).UTC() }
+
 func hashURL(url string) []byte {
 	sum := sha256.Sum256([]byte(url))
 	return sum[:hashSize]
@@ -62,7 +75,7 @@ func hashURL(url string) []byte {
 
 func auditOf(action kv.Action, link *kv.Link, by kv.Origin, detail string) kv.AuditRecord {
 	return kv.AuditRecord{
-		Time: by.Time, Action: action, TenantID: link.TenantID, Code: link.Code,
+		Time: wholeSecond(by.Time), Action: action, TenantID: link.TenantID, Code: link.Code,
 		Actor: by.Actor, Address: by.Address, URL: link.URL, Detail: detail,
 	}
 }

@@ -1,0 +1,153 @@
+package kvtest
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"shorturl/kv"
+)
+
+// dump returns the store's records as a file would hold them: without ids.
+func (f *fixture) dump() (records []kv.Record) {
+	f.Helper()
+	f.ok(f.store.Dump(f.Context(), func(record kv.Record) error {
+		line, err := json.Marshal(record)
+		if err != nil {
+			return err
+		}
+		records = append(records, kv.Record{})
+		return json.Unmarshal(line, &records[len(records)-1])
+	}))
+	return records
+}
+
+func (f *fixture) load(source string, records []kv.Record, from, to int) int {
+	f.Helper()
+	loaded, err := f.store.Load(f.Context(), source, int64(from), records[from:to])
+	f.ok(err)
+	return loaded
+}
+
+// fill gives the store some of every kind of record.
+func (f *fixture) fill() {
+	ctx := f.Context()
+	f.addOtherTenant()
+	f.ok(errorOf(f.store.RenameTenant(ctx, kv.DefaultTenantID, "Renamed")))
+	f.addUser("bob")
+	f.ok(f.store.AddKey(ctx, kv.Key{ID: "key", Hash: "hash", User: "bob", CreatedAt: f.now}))
+	f.ok(errorOf(f.store.LeaseNumbers(ctx, 100)))
+
+	full := f.add(target(1), alias("full"), everything)
+	f.ok(f.store.SpendVisit(ctx, full.Code))
+	plain := f.add(target(2), lasting(day), inTenant(otherTenant), inSite(7))
+	for _, title := range []string{"one", "two"} {
+		f.update(plain.Code, func(link *kv.Link) { link.Title = title })
+		merged := f.visitTo(full)
+		merged.Count = 4
+		f.visit(f.visitTo(plain), merged)
+		f.now = f.now.Add(day)
+	}
+	f.create(kv.OutcomeNew, target(3), drawing("Reusable"))
+	f.create(kv.OutcomeReused, target(3), askedBy("bob"))
+	f.retire(f.add(target(4), alias("gone")).Code)
+	f.retire(f.add(target(5), drawing("Also")).Code)
+	f.ok(f.store.AppendAudit(ctx, kv.AuditRecord{Time: f.now, Action: "login", Actor: "bob"}))
+}
+
+// kindsOf spells a dump with a letter for each record.
+func kindsOf(records []kv.Record) string {
+	var kinds strings.Builder
+	for _, r := range records {
+		for i, set := range []bool{
+			r.Tenant != nil, r.User != nil, r.Key != nil, r.Counter > 0, r.Link != nil, r.Tombstone != nil, r.TenantDay != nil, r.Audit != nil,
+		} {
+			if set {
+				kinds.WriteByte("TUKCLXDA"[i])
+			}
+		}
+	}
+	return kinds.String()
+}
+
+func dumpRoundTrip(f *fixture) {
+	f.fill()
+	small := f.dump()
+	f.equal("kinds of record", kindsOf(small), "TTUUKCLLLXXDDDD"+strings.Repeat("A", 14))
+	f.equal("tombstones, by code", []string{small[9].Tombstone.Code, small[10].Tombstone.Code}, []string{"Also", "gone"})
+	second := small[7].Link
+	history := f.history(second.Code, 0, 10)
+	slices.Reverse(history)
+	want := kv.LinkRecord{Link: f.get(second.Code), History: history, Days: f.linkDays(second.Code)}
+	want.ID = 0
+	f.equal("a link's record", *second, want)
+	f.fails(f.store.Dump(f.Context(), func(kv.Record) error { return errRefused }), errRefused)
+
+	// More than a page of links, of tombstones and of audit records.
+	f.addMany(1100)
+	f.addMany(1100, lasting(day))
+	f.now = f.now.Add(day)
+	f.ok(errorOf(f.store.Purge(f.Context(), f.by("purge"), 2000)))
+	records := f.dump()
+	f.equal("links and tombstones", strings.Count(kindsOf(records), "L")+strings.Count(kindsOf(records), "X"), 2205)
+
+	copied := f.another()
+	copied.now = f.now
+	for from := 0; from < len(records); from += 1000 {
+		copied.load("dump", records, from, min(from+1000, len(records)))
+	}
+	f.equal("the copy's dump", asJSON(f, copied.dump()), asJSON(f, records))
+
+	// The copy has the indexes too.
+	f.equal("the duplicate", copied.create(kv.OutcomeReused, target(3)).Link.Code, "Reusable")
+	copied.create(kv.OutcomeCodeTaken, target(4), alias("GONE"))
+	copied.add(target(4), alias("gone"), reviving)
+	f.equal("links", copied.count(kv.DefaultTenantID, 0), f.count(kv.DefaultTenantID, 0)+1)
+	first, err := copied.store.LeaseNumbers(f.Context(), 1)
+	f.ok(err)
+	f.equal("the next number", first, uint64(101))
+	report, err := copied.store.Check(f.Context())
+	f.ok(err)
+	f.equal("the check", report, kv.CheckReport{Links: 1103})
+}
+
+// asJSON makes many records quick to compare.
+func asJSON(f *fixture, records []kv.Record) string {
+	text, err := json.MarshalIndent(records, "", "")
+	f.ok(err)
+	return string(text)
+}
+
+func loadResumes(f *fixture) {
+	f.fill()
+	records := f.dump()
+	copied := f.another()
+	f.equal("records loaded", copied.load("dump", records, 0, 8), 8)
+	f.equal("records loaded again", copied.load("dump", records, 0, 5), 0)
+	if _, err := copied.store.Load(f.Context(), "dump", 9, records[9:]); err == nil {
+		f.Error("a load went on past a gap")
+	}
+	f.equal("records loaded in part", copied.load("dump", records, 5, 20), 12)
+	f.equal("the rest", copied.load("dump", records, 0, len(records)), len(records)-20)
+	f.equal("the copy's dump", copied.dump(), records)
+}
+
+func loadNeedsAnEmptyStore(f *fixture) {
+	records := []kv.Record{{Tenant: &kv.Tenant{ID: 5, Name: "Loaded"}}}
+	refuses := func(f *fixture) {
+		before := f.dump()
+		f.fails(errorOf(f.store.Load(f.Context(), "dump", 0, records)), kv.ErrNotEmpty)
+		f.equal("the store after a refused load", f.dump(), before)
+	}
+	f.addUser("bob")
+	refuses(f)
+	f.ok(f.store.DeleteUser(f.Context(), "bob"))
+	link := f.add(target(1))
+	refuses(f)
+	f.retire(link.Code)
+	refuses(f)
+
+	loaded := f.another()
+	loaded.load("another dump", records, 0, 1)
+	refuses(loaded)
+}
