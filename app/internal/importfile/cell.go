@@ -1,0 +1,48 @@
+package importfile
+
+import (
+	"regexp"
+	"strings"
+)
+
+// alteredBySpreadsheets matches text that Excel would turn into another number or into a date:
+// 007, 1e5, 1.50, twelve digits or more, 3-4, MAR1.
+var alteredBySpreadsheets = regexp.MustCompile(`(?i)^(?:0\d+|\d{12,}|[\d.]+e-?\d+|\d+\.\d*0|\d{1,4}-\d{1,2}(?:-\d{1,4})?|` +
+	`(?:\d{1,2}-?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)-?\d{1,4})$`)
+
+// GuardCell puts an apostrophe before text that a spreadsheet would run as a formula.
+// Reading the file takes it off again.
+func GuardCell(text string) string {
+	if isFormula(strings.TrimLeft(text, "'")) || (strings.HasPrefix(text, "'") && needsGuard(text)) {
+		return "'" + text
+	}
+	return text
+}
+
+// GuardCode is GuardCell for a code, which must also not become a number or a date.
+func GuardCode(code string) string {
+	if needsGuard(code) {
+		return "'" + code
+	}
+	return code
+}
+
+func unguardCell(cell string) string {
+	if text, guarded := strings.CutPrefix(cell, "'"); guarded && needsGuard(text) {
+		return text
+	}
+	return cell
+}
+
+// needsGuard looks past apostrophes, so that text which has its own comes back with them.
+func needsGuard(text string) bool {
+	text = strings.TrimLeft(text, "'")
+	return isFormula(text) || alteredBySpreadsheets.MatchString(text)
+}
+
+func isFormula(text string) bool {
+	for _, r := range strings.TrimLeft(text, " ") {
+		return strings.ContainsRune("=+-@\t\r\n＝＋－＠", r)
+	}
+	return false
+}

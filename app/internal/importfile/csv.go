@@ -1,0 +1,140 @@
+package importfile
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// maxRowLines bounds how far a quoted cell is followed in search of its closing quote.
+const maxRowLines = 200
+
+// noSeparator makes each line one cell.
+const noSeparator = "\n"
+
+// csvRow is one row of cells, or the reason why its line cannot be split into any.
+type csvRow struct {
+	line    int
+	cells   []string
+	ended   bool
+	problem string
+}
+
+func (r csvRow) blank() bool {
+	return r.problem == "" && (filled(r.cells) == 0 || isFence(r.cells[0]))
+}
+
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if trim(cell) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// csvReader differs from encoding/csv in what real files need: it takes bare CRs and spaces around
+// quotes, bounds a row, and loses only one row to a stray quote.
+type csvReader struct {
+	lines     lineReader
+	separator string
+
+	rest  string // what is left of the row's current line
+	taken []line // the row's lines
+}
+
+var errStrayQuote = errors.New("a quote opens a cell and nothing closes it")
+
+// next returns io.EOF after the last row.
+func (r *csvReader) next() (csvRow, error) {
+	first, err := r.lines.next()
+	if err != nil {
+		return csvRow{}, err
+	}
+	row := csvRow{line: first.number, ended: true}
+	if first.tooLong {
+		row.problem = tooLong
+		return row, nil
+	}
+	r.rest, r.taken = first.text, append(r.taken[:0], first)
+	row.cells = make([]string, 0, min(strings.Count(r.rest, r.separator)+1, 64))
+	for more := true; more; {
+		var cell string
+		cell, more, err = r.cell()
+		if errors.Is(err, errStrayQuote) {
+			r.lines.unread(slices.Clone(r.taken[1:]))
+			return csvRow{line: first.number, ended: true, problem: err.Error()}, nil
+		} else if err != nil {
+			return row, err
+		}
+		row.cells = append(row.cells, cell)
+	}
+	row.ended = r.taken[len(r.taken)-1].ended
+	return row, nil
+}
+
+// cell consumes one cell, and reports whether a separator followed it.
+func (r *csvReader) cell() (cell string, more bool, err error) {
+	start, lines := r.rest, len(r.taken)
+	if inside, quoted := strings.CutPrefix(strings.TrimLeft(start, " "), `"`); quoted {
+		r.rest = inside
+		if cell, err = r.quoted(); err != nil {
+			return "", false, err
+		}
+		r.rest, more = strings.CutPrefix(strings.TrimLeft(r.rest, " "), r.separator)
+		if more || r.rest == "" {
+			return cell, more, nil
+		}
+		if len(r.taken) > lines {
+			return "", false, errStrayQuote
+		}
+		// The quotes were part of the text, as in: "Dune" review
+	}
+	cell, r.rest, more = strings.Cut(start, r.separator)
+	return cell, more, nil
+}
+
+// quoted consumes the inside of a quoted cell and its closing quote.
+func (r *csvReader) quoted() (string, error) {
+	var cell strings.Builder
+	for {
+		text, rest, found := strings.Cut(r.rest, `"`)
+		cell.WriteString(text)
+		switch {
+		case !found:
+			cell.WriteByte('\n')
+			if err := r.continueRow(); err != nil {
+				return "", err
+			}
+		case strings.HasPrefix(rest, `"`):
+			cell.WriteByte('"')
+			r.rest = rest[1:]
+		default:
+			r.rest = rest
+			return cell.String(), nil
+		}
+	}
+}
+
+func (r *csvReader) continueRow() error {
+	l, err := r.lines.next()
+	if errors.Is(err, io.EOF) {
+		// If whole rows were swallowed, the quote was stray; if not, the file stops inside a cell.
+		if slices.ContainsFunc(r.taken[1:], func(l line) bool { return strings.Contains(l.text, "://") }) {
+			return errStrayQuote
+		}
+		return truncated(r.taken[0].number, "it ends inside a quoted cell")
+	} else if err != nil {
+		return err
+	}
+	r.rest, r.taken = l.text, append(r.taken, l)
+	size := 0
+	for _, l := range r.taken {
+		size += len(l.text)
+	}
+	if l.tooLong || len(r.taken) > maxRowLines || size > maxRecordBytes {
+		return errStrayQuote
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package importfile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// dateOrder is the order of the three numbers in a date such as 3/4/24.
+type dateOrder string
+
+const (
+	unknownOrder dateOrder = ""
+	dayFirst     dateOrder = "dmy"
+	monthFirst   dateOrder = "mdy"
+	yearFirst    dateOrder = "ymd"
+)
+
+func dateOrders() [3]dateOrder { return [...]dateOrder{dayFirst, monthFirst, yearFirst} }
+
+func parseDateOrder(text string) (dateOrder, error) {
+	order, all := dateOrder(strings.ToLower(text)), dateOrders()
+	if order != unknownOrder && !slices.Contains(all[:], order) {
+		return "", unsettled("date-order", "--date-order %q is unknown: use dmy, mdy or ymd", text)
+	}
+	return order, nil
+}
+
+func (o dateOrder) arrange(a, b, c string) day {
+	switch o {
+	case dayFirst:
+		return day{year(c), number(b), number(a)}
+	case monthFirst:
+		return day{year(c), number(a), number(b)}
+	case yearFirst:
+		return day{year(a), number(b), number(c)}
+	case unknownOrder:
+	}
+	return day{}
+}
+
+// sighting is a date and where it stands.
+type sighting struct {
+	line int
+	text string
+}
+
+func (s sighting) String() string { return fmt.Sprintf("%q on line %d", excerpt(s.text), s.line) }
+
+// dateSurvey finds the one order that fits all of a file's dates.
+type dateSurvey struct {
+	ruledOut [3]sighting    // for each order, the first date that it cannot read
+	differ   [3][3]sighting // for each two orders, the first date that they read as different days
+	custom   dateOrder      // what the file's source or spelling implies, if its dates do not tell
+	seen     bool
+}
+
+func (s *dateSurvey) observe(r *record) {
+	for _, text := range r.dates() {
+		if r.problem != "" || text == "" || (len(text) > 4 && isDigits(text[:4])) {
+			continue
+		}
+		m := numericDate.FindStringSubmatch(normalDate(text))
+		if m == nil || len(m[1]) == 4 {
+			continue
+		}
+		var days []day
+		for _, order := range dateOrders() {
+			days = append(days, order.arrange(m[1], m[3], m[4]))
+		}
+		if slices.ContainsFunc(days, day.valid) { // otherwise it is a bad row, and no evidence
+			s.weigh(days, sighting{r.line, text})
+			s.noteCustom(m[2], r.source)
+		}
+	}
+}
+
+func (s *dateSurvey) weigh(days []day, at sighting) {
+	for i := range days {
+		if !days[i].valid() && s.ruledOut[i].line == 0 {
+			s.ruledOut[i] = at
+		}
+		for j := range days {
+			if days[i] != days[j] && s.differ[i][j].line == 0 {
+				s.differ[i][j] = at
+			}
+		}
+	}
+}
+
+func (s *dateSurvey) noteCustom(separator string, from *source) {
+	custom := unknownOrder
+	if separator == "." {
+		custom = dayFirst // no country writes the month first with dots
+	} else if separator == "/" && from.monthFirst {
+		custom = monthFirst
+	}
+	if s.seen && custom != s.custom {
+		custom = unknownOrder
+	}
+	s.custom, s.seen = custom, true
+}
+
+func (s *dateSurvey) settle(note func(string)) (dateOrder, error) {
+	orders := dateOrders()
+	var left []int
+	for i := range orders {
+		if s.ruledOut[i].line == 0 {
+			left = append(left, i)
+		}
+	}
+	if len(left) == 0 {
+		return "", unsettled("date-order",
+			"the dates are not in one order: %v cannot have the day first, and %v cannot have the month first; mend them, or choose with --date-order dmy or mdy",
+			s.ruledOut[0], s.ruledOut[1])
+	}
+	first := left[0]
+	for _, other := range left[1:] {
+		at := s.differ[first][other]
+		if at.line == 0 {
+			continue
+		}
+		if slices.ContainsFunc(left, func(i int) bool { return orders[i] == s.custom }) {
+			note(fmt.Sprintf("dates such as %v were read as %s; --date-order names another order", at, s.custom))
+			return s.custom, nil
+		}
+		return "", unsettled("date-order", "the date %v is ambiguous, and no other date tells the order of day and month: say --date-order %s or --date-order %s",
+			at, orders[first], orders[other])
+	}
+	return orders[first], nil
+}

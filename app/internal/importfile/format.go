@@ -1,0 +1,117 @@
+package importfile
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+)
+
+// A source is the product that wrote a file, with the habits that its files have.
+type source struct {
+	name       string
+	utc        bool // dates with no zone are in UTC
+	monthFirst bool // 03/04/2024 is in March
+	pipeTags   bool // only "|" separates tags
+	templates  bool // a target may be a Go template
+	verbatim   bool // text is ours and needs no tidying
+}
+
+// recognise names the product that writes these normalised column names in the given container.
+func recognise(names []string, container string) *source {
+	has := func(wanted ...string) bool { return containsAll(names, wanted) }
+	s := source{}
+	switch {
+	case has("code", "shorturl", "url", "accesscount", "timezone"):
+		s = source{name: "shorturl", verbatim: true}
+	case has("keyword", "url", "timestamp"), has("source", "target", "hits"):
+		s = source{name: "YOURLS", utc: true}
+	case has("bitlink"), has("link", "customlink"), has("link", "destinationurl", "datecreated"):
+		s = source{name: "Bitly", utc: true, monthFirst: true}
+	case has("longurl", "shorturl", "domain"), has("longurl", "shortcode"):
+		s = source{name: "Shlink", pipeTags: true}
+	case has("shortlink", "destinationurl"):
+		s = source{name: "Dub"}
+	case has("address", "target"):
+		s = source{name: "Kutt", utc: true}
+	case has("shortlink", "longlink"):
+		s = source{name: "Chhoto"}
+	case has("slug", "url", "createdat") && container == "JSON":
+		s = source{name: "Sink"}
+	case has("short", "long") && container == "JSON":
+		s = source{name: "golink", templates: true}
+	}
+	s.name = strings.TrimSpace(s.name + " " + container)
+	return &s
+}
+
+var (
+	dumpStart = regexp.MustCompile(`^\{\s*"Format"\s*:\s*"shorturl"`)
+	jsonStart = regexp.MustCompile(`^(?://.*\s+|` + "```" + `.*\s+)*(?:\{\s*(?:["}]|$)|\[\s*(?:[{"\]]|$))`)
+	sqlStart  = regexp.MustCompile("(?i)(?:^|[\r\n;])\\s*(?:(?:INSERT|REPLACE)\\s+(?:\\w+\\s+){0,2}INTO\\s|CREATE\\s+TABLE\\s+[^\r\n,;]+\\()")
+	sqlLead   = regexp.MustCompile(`(?i)^(?:--|/\*|#|` + "```" + `|(?:INSERT|REPLACE|CREATE|DROP|SET|USE|LOCK|START|BEGIN|PRAGMA)\b)`)
+	markup    = regexp.MustCompile(`(?i)^<(?:[!?]|[a-z][a-z0-9]*[\s>])`)
+)
+
+// detectFormat picks the scanner.
+func (f *File) detectFormat(sample string) error {
+	start := strings.TrimSpace(sample)
+	format := strings.ToLower(f.opts.Format)
+	switch {
+	case start == "":
+		return refuse("the file is empty")
+	case dumpStart.MatchString(start):
+		f.Dump, f.Format = true, "shorturl JSON lines"
+		return nil
+	case format != "":
+	case jsonStart.MatchString(start):
+		format = "json"
+	case sqlLead.MatchString(start) && sqlStart.MatchString(start):
+		format = "sql"
+	case markup.MatchString(start):
+		return refuse("the file is HTML or XML, which cannot be imported; if it is a download, it may be a sign-in or error page")
+	}
+	switch format {
+	case "json", "jsonl":
+		f.scan = jsonScanner(start)
+	case "sql":
+		f.scan = sqlScanner(f.opts.Table)
+	case "urls":
+		f.useList(0)
+	case "", "csv", "tsv":
+		return f.detectTable(sample)
+	default:
+		return unsettled("format", "--format %q is unknown: use csv, urls, json or sql", f.opts.Format)
+	}
+	return nil
+}
+
+// refuseBinary names the kind of a file that is not text, and the way from it to one that is.
+func refuseBinary(head []byte) error {
+	const saveAsCSV = "save the sheet as CSV and import that"
+	for _, kind := range []struct {
+		offset             int
+		magic, name, wayOn string
+	}{
+		{0, "PK\x03\x04", "an Excel workbook or a zip archive", "unpack it, or " + saveAsCSV},
+		{0, "\xd0\xcf\x11\xe0", "an Excel workbook or another Office document", saveAsCSV},
+		{0, "\x1f\x8b", "compressed with gzip", "unpack it first"},
+		{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first"},
+		{0, "%PDF-", "a PDF document", "export the links as CSV"},
+		{0, "SQLite format 3\x00", "an SQLite database", "export its links table as CSV"},
+		{16, "\xed\xda\x0c\xed", "a database file", "a shorturl backup goes in with `shorturl restore`"},
+	} {
+		if len(head) > kind.offset && bytes.HasPrefix(head[kind.offset:], []byte(kind.magic)) {
+			return refuse("the file is %s: %s", kind.name, kind.wayOn)
+		}
+	}
+	controls := 0
+	for _, b := range head {
+		if b < ' ' && !strings.ContainsRune("\t\r\n\x1b", rune(b)) {
+			controls++
+		}
+	}
+	if controls > 2 && controls*25 > len(head) {
+		return refuse("the file is not text: import reads CSV, TSV, JSON, a YOURLS SQL dump or a list of URLs")
+	}
+	return nil
+}

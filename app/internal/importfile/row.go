@@ -1,0 +1,283 @@
+package importfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Row is one link as the file has it. The link rules have not been applied.
+type Row struct {
+	Line  int
+	Cells []string // the row's own cells, if the file is a table; may be fewer than File.Header
+	// Problem says why the row cannot be imported. The other fields then hold what could be read.
+	Problem string
+
+	Codes  []string // none, one, or more for the same target; the visits belong to the first
+	URL    string   // may lack a scheme
+	Title  string
+	Tags   []string
+	Site   int64
+	Visits int64
+
+	Created, Expires, Starts, Visited time.Time // zero when not given
+
+	MaxVisits             int64
+	Preview, ForwardQuery bool
+	Rules, App            string // JSON, as the API has them
+}
+
+// record is a row as text, whichever format it came from.
+type record struct {
+	line    int
+	source  *source
+	values  [fieldCount]string
+	cells   []string
+	problem string
+}
+
+// set keeps the first value that a field is given.
+func (r *record) set(f field, value string) {
+	if f != fieldNone && r.values[f] == "" {
+		r.values[f] = trim(value)
+	}
+}
+
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\ufeff' || r == '\u200b' })
+}
+
+// excerpt shortens a value for a message.
+func excerpt(text string) string {
+	if runes := []rune(text); len(runes) > 60 {
+		return string(runes[:60]) + "…"
+	}
+	return text
+}
+
+type rowBuilder struct {
+	file  *File
+	zones map[string]*time.Location // those that a TimeZone column has named
+}
+
+func (b rowBuilder) build(r *record) Row {
+	row := Row{Line: r.line, Cells: r.cells, Problem: r.problem}
+	if row.Problem != "" {
+		return row
+	}
+	v := &r.values
+	row.Codes, row.URL = codes(r), v[fieldTarget]
+	row.Title, row.Tags = cmp.Or(v[fieldTitle], v[fieldNote]), tags(v[fieldTags], r.source)
+	if !r.source.verbatim {
+		row.Title = tidy(row.Title)
+	}
+	row.Preview, row.ForwardQuery = isYes(v[fieldPreview]), isYes(v[fieldForward])
+	if strings.HasPrefix(v[fieldRules], "[") {
+		row.Rules = v[fieldRules]
+	}
+	if strings.HasPrefix(v[fieldApp], "{") {
+		row.App = v[fieldApp]
+	}
+	if err := cmp.Or(b.checkText(r), checkTarget(r), checkOpen(r), checkCodes(row.Codes), readNumbers(r, &row), b.readDates(r, &row)); err != nil {
+		row.Problem = err.Error()
+	}
+	return row
+}
+
+func (b rowBuilder) checkText(r *record) error {
+	damaged := func(text string) bool { return text != "" && b.file.charset.damaged(text) }
+	if slices.ContainsFunc(r.values[:], damaged) || slices.ContainsFunc(r.cells, damaged) {
+		return fmt.Errorf("the row holds bytes that are not %s; mend them, or name the file's encoding with --encoding", b.file.Encoding)
+	}
+	return nil
+}
+
+var (
+	anyScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:\S`)
+	bareHost  = regexp.MustCompile(`^(?://)?(?:(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)`)
+)
+
+// looksLikeURL is strict enough to tell a column of URLs from one of names or file names.
+func looksLikeURL(text string) bool {
+	text = trim(text)
+	if scheme, _, found := strings.Cut(text, "://"); found && len(scheme) > 1 && !strings.ContainsFunc(scheme, func(r rune) bool { return !isASCIILetter(r) }) {
+		return true
+	}
+	return (strings.HasPrefix(text, "www.") || strings.Contains(text, "/")) && bareHost.MatchString(text)
+}
+
+// checkTarget keeps a word such as "n/a" from becoming https://n/a.
+func checkTarget(r *record) error {
+	switch target := r.values[fieldTarget]; {
+	case target == "":
+		return errors.New("the row has no URL")
+	case r.source.templates && strings.Contains(target, "{{"):
+		return errors.New("the target is a golink template, which cannot carry over; create the link with a plain URL")
+	case !looksLikeURL(target) && !anyScheme.MatchString(target) && !bareHost.MatchString(target):
+		return fmt.Errorf("%q is not a URL", excerpt(target))
+	}
+	return nil
+}
+
+// checkOpen keeps a link that was closed to visitors from coming in as an open one.
+func checkOpen(r *record) error {
+	switch status := normalName(r.values[fieldStatus]); {
+	case !isNo(r.values[fieldPassword]):
+		return errors.New("the link has a password, which cannot carry over; create it again with one")
+	case !isNo(r.values[fieldBanned]):
+		return errors.New("the link is banned or disabled, and would come in as an open one")
+	case slices.Contains([]string{"banned", "blocked", "deactivated", "deleted", "disabled", "suspended"}, status):
+		return fmt.Errorf("the link's status is %q, and it would come in as an open one", status)
+	}
+	return nil
+}
+
+func isNo(value string) bool {
+	return value == "" || slices.Contains([]string{"false", "no", "0", "null", "falsch", "なし", "无", "否"}, strings.ToLower(value))
+}
+
+func isYes(value string) bool {
+	return value != "" && slices.Contains([]string{"true", "yes", "1", "wahr"}, strings.ToLower(value))
+}
+
+func codes(r *record) (found []string) {
+	add := func(code string) {
+		if decoded, err := url.PathUnescape(code); err == nil {
+			code = decoded
+		}
+		if code = norm.NFC.String(code); code != "" && !slices.Contains(found, code) {
+			found = append(found, code)
+		}
+	}
+	if code := r.values[fieldCode]; code != "" && !looksLikeURL(code) {
+		add(cmp.Or(strings.Trim(code, "/"), code))
+	} else {
+		add(lastSegment(cmp.Or(code, r.values[fieldShort])))
+	}
+	for _, short := range strings.FieldsFunc(r.values[fieldCustom], func(r rune) bool { return strings.ContainsRune(",;| \n", r) }) {
+		if add(lastSegment(short)); len(found) > maxCodes {
+			break
+		}
+	}
+	return found
+}
+
+// maxCodes bounds the codes of one row.
+const maxCodes = 100
+
+func checkCodes(codes []string) error {
+	if len(codes) > maxCodes {
+		return fmt.Errorf("the row has more than %d codes", maxCodes)
+	}
+	return nil
+}
+
+// lastSegment returns the code of a short URL. One that has none comes back whole, to be refused.
+func lastSegment(short string) string {
+	path := short
+	if end := strings.IndexAny(path, "?#"); end >= 0 {
+		path = path[:end]
+	}
+	path = strings.TrimRight(path, "/")
+	start := strings.LastIndexByte(path, '/')
+	if path == "" || (start > 0 && path[start-1] == '/') {
+		return short
+	}
+	return path[start+1:]
+}
+
+// tags splits a cell at "|" if it has one, and otherwise at commas. A JSON array is taken as it is.
+func tags(cell string, from *source) (found []string) {
+	var parts []string
+	if !strings.HasPrefix(cell, "[") || json.Unmarshal([]byte(cell), &parts) != nil {
+		separators := ",;、，；"
+		if from.pipeTags || strings.Contains(cell, "|") {
+			separators = "|"
+		}
+		parts = strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(separators, r) })
+	}
+	for _, tag := range parts {
+		if !from.verbatim {
+			tag = tidy(tag)
+		}
+		if tag = trim(tag); tag != "" {
+			found = append(found, tag)
+		}
+	}
+	return found
+}
+
+// tidy makes one composed line of text that was typed or pasted.
+func tidy(text string) string {
+	return trim(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == '\u00a0' {
+			return ' '
+		}
+		return r
+	}, norm.NFC.String(text)))
+}
+
+func readNumbers(r *record, row *Row) error {
+	for _, n := range []struct {
+		field field
+		name  string
+		into  *int64
+	}{
+		{fieldVisits, "visit count", &row.Visits}, {fieldSite, "site", &row.Site}, {fieldMaxVisits, "visit limit", &row.MaxVisits},
+	} {
+		var ok bool
+		if *n.into, ok = parseCount(r.values[n.field]); !ok {
+			return fmt.Errorf("the %s %q is not a whole number", n.name, excerpt(r.values[n.field]))
+		}
+	}
+	return nil
+}
+
+func (b rowBuilder) readDates(r *record, row *Row) error {
+	zone, err := b.zone(r)
+	if err != nil {
+		return err
+	}
+	into := [...]*time.Time{&row.Created, &row.Expires, &row.Starts, &row.Visited}
+	for i, text := range r.dates() {
+		var ok bool
+		if *into[i], ok = parseDate(text, b.file.dates, zone); !ok {
+			return fmt.Errorf("%q is not a date; write it like 2024-03-04 15:04:05", excerpt(text))
+		}
+	}
+	return nil
+}
+
+// dates returns the creation, expiry, start and last visit.
+func (r *record) dates() [4]string {
+	v := &r.values
+	return [...]string{cmp.Or(v[fieldCreated], v[fieldDate]), v[fieldExpires], v[fieldStarts], v[fieldVisited]}
+}
+
+func (b rowBuilder) zone(r *record) (*time.Location, error) {
+	opts, name := b.file.opts, r.values[fieldZone]
+	switch {
+	case opts.TimeZone != nil:
+		return opts.TimeZone, nil
+	case r.source.utc:
+		return time.UTC, nil
+	case name == "" || !r.source.verbatim: // in a mailing list, the column would be the recipient's
+		return cmp.Or(opts.DefaultZone, time.UTC), nil
+	case b.zones[name] == nil:
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			return nil, fmt.Errorf("the time zone %q is unknown; name one with --time-zone", excerpt(name))
+		}
+		b.zones[name] = zone
+	}
+	return b.zones[name], nil
+}
