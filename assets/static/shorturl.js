@@ -252,7 +252,8 @@
         written = true;
       } else {
         written = writeNow(url); // stays there if the browser allows no write after the wait
-        if (!writeNow(await best)) throw new Error('the clipboard refused');
+        const [text] = await Promise.all([best, short]);
+        if (!writeNow(text)) throw new Error('the clipboard refused');
       }
       const shortUrl = await short;
       say('ShortenedUrlCopied');
