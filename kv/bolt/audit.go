@@ -1,0 +1,272 @@
+package bolt
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/rules"
+)
+
+// The audit trail is numbered by one sequence. Consecutive records are packed into a value, under the number of the
+// last. Redirects have a bucket of their own, so that they can be trimmed, or passed over, without reading the rest.
+const (
+	// packSize is the size at which a pack is closed. bbolt fills pages well only with many values to each.
+	packSize = 400
+	// auditScanLimit bounds the records that a page of the trail looks at in each bucket.
+	auditScanLimit = 20_000
+	// packsPerTrim bounds one step of trimming.
+	packsPerTrim = 128
+)
+
+// auditPack is the records that a transaction has yet to put.
+type auditPack struct {
+	bucket bucket
+	data   encoder
+	// unix is the time of the last record. The next is stored as a difference.
+	unix int64
+}
+
+func (p *auditPack) add(record *kv.AuditRecord) {
+	if p.bucket == redirectsBucket && record.Actor == "" && record.URL == "" && record.Detail == "" {
+		p.begin(record.Time.Unix(), record.TenantID, record.Code, record.Count, false)
+		p.data.string(record.Address)
+		return
+	}
+	p.begin(record.Time.Unix(), record.TenantID, record.Code, record.Count, true)
+	for _, text := range []string{record.Address, string(record.Action), record.Actor, record.URL, record.Detail} {
+		p.data.string(text)
+	}
+}
+
+func (p *auditPack) begin(unix, tenantID int64, code string, count int64, long bool) {
+	p.data.flags(long, count != 0)
+	p.data.int(unix - p.unix)
+	p.unix = unix
+	p.data.int(tenantID)
+	p.data.string(code)
+	if count != 0 {
+		p.data.int(count)
+	}
+}
+
+func (t *txn) decodePack(value []byte, records []kv.AuditRecord) []kv.AuditRecord {
+	var unix int64
+	for d := t.decode(value); d.more(); {
+		var long, counted bool
+		d.flags(&long, &counted)
+		unix += d.int()
+		record := kv.AuditRecord{Time: timeOf(unix), Action: kv.ActionRedirect, TenantID: d.int(), Code: d.string()}
+		if counted {
+			record.Count = d.int()
+		}
+		record.Address = d.string()
+		if long {
+			record.Action, record.Actor, record.URL, record.Detail = kv.Action(d.string()), d.string(), d.string(), d.string()
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+// nextAudit numbers a record, and returns the pack to add it to.
+func (t *txn) nextAudit(b bucket) *auditPack {
+	if t.pack != nil && (t.pack.bucket != b || len(t.pack.data) >= packSize) {
+		t.flushAudit()
+	}
+	if t.pack == nil {
+		t.pack = &auditPack{bucket: b, data: make(encoder, 0, packSize+packSize/4)}
+	}
+	t.state().lastAudit++
+	t.writes++
+	return t.pack
+}
+
+func (t *txn) flushAudit() {
+	if t.pack != nil {
+		t.putPack(t.pack, keyOf(t.state().lastAudit))
+		t.pack = nil
+	}
+}
+
+func (t *txn) putPack(pack *auditPack, key []byte) {
+	if pack.bucket == redirectsBucket {
+		t.state().redirectBytes += storedSize(key, pack.data)
+	}
+	t.put(pack.bucket, key, pack.data)
+}
+
+func storedSize(key, value []byte) uint64 {
+	return uint64(elementSize + len(key) + len(value) + checksumSize)
+}
+
+func (t *txn) Audit(record kv.AuditRecord) error {
+	b := eventsBucket
+	if record.Action == kv.ActionRedirect {
+		b = redirectsBucket
+	}
+	t.nextAudit(b).add(&record)
+	return t.err
+}
+
+// auditVisit is Audit for a redirect, without its allocations.
+func (t *txn) auditVisit(visit *kv.Visit) {
+	var count int64
+	if visit.Count > 1 {
+		count = int64(visit.Count)
+	}
+	pack := t.nextAudit(redirectsBucket)
+	pack.begin(visit.Unix, visit.TenantID, visit.Code, count, false)
+	var buffer [48]byte
+	address := visit.Address.AppendTo(buffer[:0]) // nothing for an invalid one
+	pack.data.uint(uint64(len(address)))
+	pack.data = append(pack.data, address...)
+}
+
+// AppendAudit implements kv.AuditStore.
+func (s *Store) AppendAudit(ctx context.Context, record kv.AuditRecord) error {
+	return s.write(ctx, func(t *txn) error { return t.Audit(record) })
+}
+
+// Audit implements kv.AuditStore.
+func (s *Store) Audit(ctx context.Context, query kv.AuditQuery) (kv.AuditPage, error) {
+	var page kv.AuditPage
+	err := s.read(ctx, func(t *txn) error {
+		var last uint64
+		scanned := 0
+		for number, record := range t.trail(&query) {
+			if scanned > 0 && (len(page.Records) == query.Limit || scanned == auditScanLimit) {
+				page.Next = last
+				break
+			}
+			if rules.MatchesAudit(&query, record) {
+				page.Records = append(page.Records, *record)
+			}
+			last = number
+			scanned++
+		}
+		return nil
+	})
+	return unless(err, page)
+}
+
+// trail yields the numbered records after query.After, in the query's order, from the buckets that its action can be in.
+func (t *txn) trail(query *kv.AuditQuery) iter.Seq2[uint64, *kv.AuditRecord] {
+	return func(yield func(uint64, *kv.AuditRecord) bool) {
+		var readers []*auditReader
+		if query.Action != kv.ActionRedirect {
+			readers = append(readers, &auditReader{t: t, bucket: eventsBucket, backwards: query.NewestFirst, number: query.After})
+		}
+		if query.Action == kv.ActionRedirect || query.Action == "" {
+			readers = append(readers, &auditReader{t: t, bucket: redirectsBucket, backwards: query.NewestFirst, number: query.After})
+		}
+		readers = slices.DeleteFunc(readers, func(r *auditReader) bool { return !r.advance() })
+		for len(readers) > 0 {
+			i := 0
+			if len(readers) > 1 && (readers[1].number > readers[0].number) == query.NewestFirst {
+				i = 1
+			}
+			r := readers[i]
+			if !yield(r.number, &r.records[r.number-r.first]) {
+				return
+			}
+			if !r.advance() {
+				readers = slices.Delete(readers, i, i+1)
+			}
+		}
+	}
+}
+
+// auditReader steps through one bucket of the trail.
+type auditReader struct {
+	t         *txn
+	bucket    bucket
+	backwards bool
+	// number is that of the current record, and first that of records[0].
+	number, first uint64
+	records       []kv.AuditRecord
+}
+
+func (r *auditReader) advance() bool {
+	if r.backwards {
+		r.number = cmp.Or(r.number, math.MaxUint64) - 1
+	} else {
+		r.number++
+	}
+	if r.number >= r.first && r.number-r.first < uint64(len(r.records)) {
+		return true
+	}
+	found := r.load(r.t.first(r.bucket, nil, keyOf(r.number)))
+	if !r.backwards {
+		r.number = max(r.number, r.first)
+		return found
+	}
+	if found && r.first <= r.number {
+		return true
+	}
+	for key, value := range r.t.descend(r.bucket, nil, keyOf(r.number)) {
+		r.number = numberAt(key, 0)
+		return r.load(key, value)
+	}
+	return false
+}
+
+func (r *auditReader) load(key, value []byte) bool {
+	if key == nil {
+		return false
+	}
+	r.records = r.t.decodePack(value, r.records[:0])
+	r.first = numberAt(key, 0) + 1 - uint64(len(r.records))
+	return len(r.records) > 0
+}
+
+// TrimAudit implements kv.AuditStore.
+func (s *Store) TrimAudit(ctx context.Context, before time.Time, maxRedirectBytes int64) (int, error) {
+	var removed int
+	err := s.write(ctx, func(t *txn) error {
+		t.flushAudit()
+		isOld := func(record *kv.AuditRecord) bool { return record.Time.Before(before) }
+		isOldOrExcess := func(record *kv.AuditRecord) bool {
+			return isOld(record) || maxRedirectBytes > 0 && t.state().redirectBytes > uint64(maxRedirectBytes)
+		}
+		removed = t.trim(eventsBucket, isOld) + t.trim(redirectsBucket, isOldOrExcess)
+		return nil
+	})
+	return unless(err, removed)
+}
+
+// trim removes records from the start of a bucket, for as long as they are doomed.
+func (t *txn) trim(b bucket, doomed func(*kv.AuditRecord) bool) (removed int) {
+	var records []kv.AuditRecord
+	var key, value []byte
+	for range packsPerTrim {
+		if key, value = t.first(b, nil, key); key == nil {
+			break
+		}
+		records = t.decodePack(value, records[:0])
+		kept := records
+		for len(kept) > 0 && doomed(&kept[0]) {
+			kept = kept[1:]
+		}
+		if len(kept) == len(records) {
+			break
+		}
+		removed += len(records) - len(kept)
+		if b == redirectsBucket {
+			t.state().redirectBytes -= storedSize(key, value)
+		}
+		t.delete(b, key)
+		if len(kept) > 0 {
+			pack := &auditPack{bucket: b}
+			for i := range kept {
+				pack.add(&kept[i])
+			}
+			t.putPack(pack, key)
+		}
+	}
+	return removed
+}

@@ -1,0 +1,136 @@
+package bolt
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+
+	"shorturl/kv"
+)
+
+// blockSize is how many neighbouring links share a record of totals, and a record of each day's statistics.
+const blockSize = 128
+
+func blockOf(id uint64) uint64 { return id / blockSize }
+func slotOf(id uint64) byte    { return byte(id % blockSize) }
+
+// block is a record of cells in the order of their slots. A cell is its slot, its length and its bytes.
+type block []byte
+
+// head returns the first cell, and the size that it takes in the block.
+func (b block) head() (cell []byte, size int) {
+	length, n := uint64(b[1]), 1
+	if length >= 0x80 {
+		length, n = binary.Uvarint(b[1:])
+	}
+	size = 1 + n + int(length)
+	return b[1+n : size], size
+}
+
+// cut returns the cells before a slot, the slot's cell or nil, and the cells after it.
+func (b block) cut(slot byte) (before block, cell []byte, after block) {
+	at := 0
+	for at < len(b) && b[at] <= slot {
+		cell, size := b[at:].head()
+		if b[at] == slot {
+			return b[:at], cell, b[at+size:]
+		}
+		at += size
+	}
+	return b[:at], nil, b[at:]
+}
+
+// cell returns nil if the link has none.
+func (b block) cell(id uint64) []byte {
+	_, cell, _ := b.cut(slotOf(id))
+	return cell
+}
+
+// blockEditor copies a block, with changes to cells that are taken in ascending order.
+type blockEditor struct{ done, rest block }
+
+func editBlock(value []byte, growth int) blockEditor {
+	return blockEditor{done: make(block, 0, len(value)+growth+checksumSize), rest: value}
+}
+
+// take removes and returns a link's cell.
+func (e *blockEditor) take(id uint64) (cell []byte) {
+	var before block
+	before, cell, e.rest = e.rest.cut(slotOf(id))
+	e.done = append(e.done, before...)
+	return cell
+}
+
+// set gives a cell to the link whose cell was taken last.
+func (e *blockEditor) set(id uint64, cell []byte) {
+	e.done = append(binary.AppendUvarint(append(e.done, slotOf(id)), uint64(len(cell))), cell...)
+}
+
+func (t *txn) putBlock(b bucket, key []byte, e *blockEditor) {
+	if len(e.done)+len(e.rest) == 0 {
+		t.delete(b, key)
+		return
+	}
+	t.put(b, key, append(e.done, e.rest...))
+}
+
+// setCell replaces a link's cell in a record, and returns the old one.
+func (t *txn) setCell(b bucket, key []byte, id uint64, cell []byte) (old []byte) {
+	editor := editBlock(t.get(b, key), len(cell)+binary.MaxVarintLen32)
+	old = editor.take(id)
+	editor.set(id, cell)
+	t.putBlock(b, key, &editor)
+	return old
+}
+
+// totals is a cell of totalsBucket. Every link with statistics has one. That of a retired link is empty, so that its
+// late visits can be dropped without a search for the link.
+type totals struct{ count, lastUnix int64 }
+
+func isRetired(cell []byte) bool { return cell != nil && len(cell) == 0 }
+
+func decodeTotals(cell []byte) totals {
+	count, n := binary.Uvarint(cell)
+	return totals{int64(count), int64(uintOf(cell[n:])) + zeroUnix}
+}
+
+func (e *encoder) totals(sum totals) {
+	e.int(sum.count)
+	e.int(sum.lastUnix - zeroUnix)
+}
+
+func (sum *totals) add(e *entry) {
+	sum.count += int64(e.count)
+	sum.lastUnix = max(sum.lastUnix, e.source.unix)
+}
+
+func (sum totals) values() (int64, time.Time) { return sum.count, timeOf(sum.lastUnix) }
+
+func (t *txn) setTotals(link *kv.Link) {
+	var cell encoder
+	cell.totals(totals{link.AccessCount, link.LastAccessedAt.Unix()})
+	t.setCell(totalsBucket, keyOf(blockOf(link.ID)), link.ID, cell)
+}
+
+// dayKey is the key of a block's day, or of a tenant's.
+func dayKey(owner uint64, date kv.Date) []byte {
+	return keyOf(owner, uint64(int64(date)-math.MinInt32))
+}
+func dateOf(key []byte) kv.Date { return kv.Date(int64(numberAt(key, 1)) + math.MinInt32) }
+
+func (t *txn) dropStatistics(id uint64) {
+	if t.setCell(totalsBucket, keyOf(blockOf(id)), id, nil) == nil {
+		return
+	}
+	var keys [][]byte
+	for key, value := range t.each(linkDaysBucket, keyOf(blockOf(id))) {
+		if block(value).cell(id) != nil {
+			keys = append(keys, key)
+		}
+	}
+	for _, key := range keys {
+		editor := editBlock(t.get(linkDaysBucket, key), 0)
+		editor.take(id)
+		t.putBlock(linkDaysBucket, key, &editor)
+	}
+}

@@ -1,0 +1,179 @@
+package bolt
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/rules"
+)
+
+// check verifies a snapshot of the file. Damage is a result; any other failure is an error.
+func (f *dataFile) check(pace *pacer) (kv.CheckReport, error) {
+	c := checker{pace: pace, counts: map[string]uint64{}}
+	err := f.view(func(t *txn) error {
+		pages, err := newPageWalk(f.raw, t.tx)
+		if err != nil {
+			return err
+		}
+		if err := pages.run(pace, true); err != nil {
+			return err
+		}
+		c.txn = t
+		return c.run()
+	})
+	if errors.Is(err, kv.ErrDamaged) {
+		c.faultf("%v", errors.Unwrap(err)) // without the name, which may be that of a copy
+		err = nil
+	}
+	return c.report, err
+}
+
+type checker struct {
+	*txn
+	pace   *pacer
+	report kv.CheckReport
+
+	// indexed and counts are what the links call for, and found and redirectBytes what the buckets hold.
+	indexed, found [bucketCount]int64
+	counts         map[string]uint64
+	redirectBytes  uint64
+	// live says by id whether a link exists.
+	live []bool
+}
+
+func (c *checker) faultf(format string, args ...any) {
+	if len(c.report.Faults) < kv.MaxFaults {
+		c.report.Faults = append(c.report.Faults, fmt.Sprintf(format, args...))
+	}
+}
+
+// settle makes a fault of the transaction's error, so that the check can go on.
+func (c *checker) settle() {
+	if c.err != nil {
+		c.faultf("%v", c.err)
+		c.err = nil
+	}
+}
+
+func (c *checker) run() error {
+	if err := c.result(c.checkFormat()); err != nil {
+		return err
+	}
+	c.live = make([]bool, c.state().lastLink+1)
+	for b := range bucketCount { // links come before all that refers to them
+		cursor := c.bucket(b).Cursor()
+		for key, stored := cursor.First(); key != nil; key, stored = cursor.Next() {
+			if value := c.verified(b, key, stored); value != nil {
+				c.checkRecord(b, key, value)
+			}
+			c.settle()
+			if err := c.pace.step(); err != nil {
+				return err
+			}
+		}
+	}
+	for _, b := range []bucket{codesBucket, duplicatesBucket, scopesBucket, expiriesBucket} {
+		if c.found[b] != c.indexed[b] {
+			c.faultf("the index %s has %d entries, and the links call for %d", b, c.found[b], c.indexed[b])
+		}
+	}
+	for key, count := range c.counts {
+		c.checkCount([]byte(key), 0, count)
+	}
+	if noted := c.state().redirectBytes; noted != c.redirectBytes {
+		c.faultf("the redirect records take %d bytes, but %d are noted", c.redirectBytes, noted)
+	}
+	return nil
+}
+
+func (c *checker) checkRecord(b bucket, key, value []byte) {
+	c.found[b]++
+	switch b {
+	case documentsBucket:
+		if !json.Valid(value) {
+			c.faultf("the document %q cannot be read", key)
+		}
+	case linksBucket:
+		c.checkLink(numberAt(key, 0), value)
+	case codesBucket:
+		if uintOf(value) == 0 {
+			c.found[b]--
+			c.decodeTombstone("", value)
+		}
+	case countsBucket:
+		c.checkCount(key, uintOf(value), c.counts[string(key)])
+		delete(c.counts, string(key))
+	case historyBucket:
+		c.decodeRevision(value)
+		c.checkOwner("history", numberAt(key, 0))
+	case totalsBucket, linkDaysBucket:
+		c.checkBlock(b, numberAt(key, 0), value)
+	case tenantDaysBucket:
+		c.decodeDay(0, value, nil)
+	case eventsBucket, redirectsBucket:
+		c.decodePack(value, nil)
+		if numberAt(key, 0) > c.state().lastAudit {
+			c.faultf("audit record %d is beyond the last one written", numberAt(key, 0))
+		}
+		if b == redirectsBucket {
+			c.redirectBytes += storedSize(key, value)
+		}
+	default: // an index, which checkLink covers, or a record that has only its checksum to verify
+	}
+}
+
+func (c *checker) checkLink(id uint64, value []byte) {
+	var link kv.Link
+	c.decodeLink(id, value, &link)
+	c.report.Links++
+	if id < uint64(len(c.live)) {
+		c.live[id] = true
+	} else {
+		c.faultf("the link %q has an id that was not yet given", link.Code)
+	}
+	for _, entry := range indexEntries(&link) {
+		c.indexed[entry.bucket]++
+		if stored := c.get(entry.bucket, entry.key); c.err == nil && (stored == nil || !bytes.Equal(stored, entry.value)) {
+			c.faultf("the link %q is missing from the index %s", link.Code, entry.bucket)
+		}
+		c.err = nil // a bad checksum is reported with its own bucket
+	}
+	for _, scope := range rules.ScopesOf(&link) {
+		c.counts[string(scopeKey(scope))]++
+	}
+}
+
+func (c *checker) checkCount(key []byte, stored, actual uint64) {
+	if stored != actual {
+		c.faultf("tenant %d, site %d has %d links, but its count is %d", numberAt(key, 0), int64(numberAt(key, 1)), actual, stored)
+	}
+}
+
+func (c *checker) isLive(id uint64) bool { return id < uint64(len(c.live)) && c.live[id] }
+
+func (c *checker) checkOwner(what string, id uint64) {
+	if !c.isLive(id) {
+		c.faultf("link %d is missing, but its %s is stored", id, what)
+	}
+}
+
+func (c *checker) checkBlock(b bucket, number uint64, cells block) {
+	var day kv.Day
+	for len(cells) > 0 {
+		id := number*blockSize + uint64(cells[0])
+		cell, size := cells.head()
+		cells = cells[size:]
+		switch {
+		case b == linkDaysBucket:
+			day = c.decodeDay(0, cell, day.Tallies)
+			c.checkOwner("day of statistics", id)
+		case !isRetired(cell):
+			c.checkOwner("visit total", id)
+		case c.isLive(id):
+			c.faultf("link %d exists, but its visit total is marked as retired", id)
+		}
+	}
+}

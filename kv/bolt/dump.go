@@ -1,0 +1,173 @@
+package bolt
+
+import (
+	"bytes"
+	"context"
+	"math"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/registry"
+	"shorturl/kv/internal/rules"
+)
+
+// dumpPageSize is how many stored records one snapshot of a dump reads.
+const dumpPageSize = 256
+
+// Dump implements kv.DumpStore.
+func (s *Store) Dump(ctx context.Context, emit func(kv.Record) error) error {
+	var after uint64
+	parts := []dumpPart{
+		func(t *txn) ([]kv.Record, bool) {
+			records, err := registry.Records(documents{t})
+			t.fail(err)
+			return records, false
+		},
+		dumpBucket(linksBucket, (*txn).dumpLinks),
+		dumpBucket(codesBucket, (*txn).dumpTombstones),
+		dumpBucket(tenantDaysBucket, (*txn).dumpTenantDays),
+		func(t *txn) (records []kv.Record, more bool) {
+			for number, record := range t.trail(&kv.AuditQuery{After: after}) {
+				if len(records) == dumpPageSize {
+					return records, true
+				}
+				after, records = number, append(records, kv.Record{Audit: new(*record)})
+			}
+			return records, false
+		},
+	}
+	for len(parts) > 0 {
+		var records []kv.Record
+		var more bool
+		err := s.read(ctx, func(t *txn) error {
+			records, more = parts[0](t)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			if err := emit(record); err != nil {
+				return err
+			}
+		}
+		if !more {
+			parts = parts[1:]
+		}
+	}
+	return nil
+}
+
+// dumpPart returns its next page each time that it is called.
+type dumpPart func(*txn) (records []kv.Record, more bool)
+
+type pair struct{ key, value []byte }
+
+func dumpBucket(b bucket, convert func(*txn, []pair) []kv.Record) dumpPart {
+	var from []byte
+	return func(t *txn) ([]kv.Record, bool) {
+		var page []pair
+		for key, value := range t.ascend(b, nil, from) {
+			if len(page) == dumpPageSize {
+				from = bytes.Clone(key)
+				return convert(t, page), true
+			}
+			page = append(page, pair{key, value})
+		}
+		return convert(t, page), false
+	}
+}
+
+func (t *txn) dumpLinks(page []pair) []kv.Record {
+	records, links, ids := make([]kv.Record, len(page)), make([]*kv.Link, len(page)), make([]uint64, len(page))
+	for i, stored := range page {
+		record := &kv.LinkRecord{}
+		t.decodeLink(numberAt(stored.key, 0), stored.value, &record.Link)
+		for _, value := range t.each(historyBucket, stored.key) {
+			record.History = append(record.History, t.decodeRevision(value))
+		}
+		records[i].Link, links[i], ids[i] = record, &record.Link, record.ID
+	}
+	t.fillTotals(links...)
+	for i, pending := range t.pending(ids) {
+		records[i].Link.Days = t.linkDays(ids[i], math.MinInt32, math.MaxInt32, pending)
+		records[i].Link.ID = 0 // which is no part of the content
+	}
+	return records
+}
+
+func (t *txn) dumpTombstones(page []pair) (records []kv.Record) {
+	for _, stored := range page {
+		if uintOf(stored.value) == 0 {
+			records = append(records, kv.Record{Tombstone: t.decodeTombstone(string(stored.key), stored.value)})
+		}
+	}
+	return records
+}
+
+func (t *txn) dumpTenantDays(page []pair) (records []kv.Record) {
+	for _, stored := range page {
+		day := kv.TenantDay{TenantID: int64(numberAt(stored.key, 0)), Day: t.decodeDay(dateOf(stored.key), stored.value, nil)}
+		records = append(records, kv.Record{TenantDay: &day})
+	}
+	return records
+}
+
+// Load implements kv.DumpStore.
+func (s *Store) Load(ctx context.Context, source string, offset int64, records []kv.Record) (int, error) {
+	var fresh []kv.Record
+	err := s.write(ctx, func(t *txn) (err error) {
+		anyCode, _ := t.first(codesBucket, nil, nil)
+		fresh, err = registry.Load(documents{t}, anyCode != nil, source, offset, records)
+		for i := 0; i < len(fresh) && err == nil; i++ {
+			err = t.load(&fresh[i])
+		}
+		return err
+	})
+	return unless(err, len(fresh))
+}
+
+func (t *txn) load(record *kv.Record) error {
+	switch {
+	case record.Link != nil:
+		return t.loadLink(record.Link)
+	case record.Tombstone != nil:
+		t.retireLoaded(*record.Tombstone)
+		t.put(codesBucket, []byte(record.Tombstone.Code), encodeTombstone(record.Tombstone))
+	case record.TenantDay != nil:
+		t.putTenantDay(record.TenantDay.TenantID, &record.TenantDay.Day)
+	case record.Audit != nil:
+		return t.Audit(*record.Audit)
+	}
+	return t.err
+}
+
+// retireLoaded makes way for a later record of a code: a dump that was made beside a writer can have several.
+func (t *txn) retireLoaded(tombstone kv.Tombstone) {
+	if link, _, _ := t.Code(tombstone.Code); link != nil {
+		t.fail(t.Remove(link, tombstone))
+	}
+}
+
+func (t *txn) loadLink(record *kv.LinkRecord) error {
+	link := record.Link
+	t.retireLoaded(kv.Tombstone{Code: link.Code})
+	if link.Reusable {
+		rival, _ := t.Duplicate(rules.DuplicateKeyOf(&link))
+		link.Reusable = rival == nil
+	}
+	if err := t.Insert(&link); err != nil {
+		return err
+	}
+	for i := range record.History {
+		t.putRevision(link.ID, &record.History[i])
+	}
+	if len(record.Days) > 0 {
+		t.setTotals(&link)
+	}
+	for _, day := range record.Days {
+		var cell encoder
+		cell.day(&day)
+		t.setCell(linkDaysBucket, dayKey(blockOf(link.ID), day.Date), link.ID, cell)
+	}
+	return t.err
+}

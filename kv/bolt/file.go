@@ -1,0 +1,257 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"syscall"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/registry"
+)
+
+const (
+	formatVersion = 1
+	formatKey     = "format"
+	// pageSize is fixed, so that a file suits every machine.
+	pageSize = 4096
+	// growthStep is how far the file is extended beyond its last page.
+	growthStep = 4 << 20
+)
+
+// dataFile is a locked bbolt file.
+type dataFile struct {
+	path string
+	db   *bbolt.DB
+	raw  *os.File // db's own handle
+	// freelistStale says that the file holds no list of its free pages.
+	freelistStale bool
+}
+
+// create makes a new store under a temporary name, so that path never names half of one.
+func create(path string) error {
+	temp, err := newTempFile(path)
+	if err != nil {
+		return err
+	}
+	defer temp.discard()
+	db, err := bbolt.Open(temp.Name(), 0, &bbolt.Options{PageSize: pageSize})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(db.Update(initialize), db.Close(), temp.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link cannot replace the store of a process that started at the same moment.
+	if err = os.Link(temp.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := os.Rename(temp.Name(), path); err != nil {
+			return err
+		}
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func initialize(tx *bbolt.Tx) error {
+	for b := range bucketCount {
+		if _, err := tx.CreateBucket([]byte(b.String())); err != nil {
+			return err
+		}
+	}
+	t := &txn{tx: tx, loaded: &state{}}
+	t.put(metaBucket, []byte(formatKey), strconv.AppendInt(nil, formatVersion, 10))
+	if err := registry.Seed(documents{t}); err != nil {
+		return err
+	}
+	return t.finish()
+}
+
+// openForReading opens a file of this format whose pages are safe to follow. It shuts out writers, not readers.
+func openForReading(path string, lockWait time.Duration) (*dataFile, error) {
+	f, err := lock(path, bbolt.Options{ReadOnly: true, Timeout: lockWait})
+	if err != nil {
+		return nil, err
+	}
+	err = f.view(func(t *txn) error {
+		pages, err := newPageWalk(f.raw, t.tx)
+		if err != nil {
+			return err
+		}
+		// Without a freelist bbolt reads every page, and on a bad one it panics where nothing can recover.
+		f.freelistStale = !pages.hasFreelist()
+		if err := pages.run(newPacer(context.Background(), false), f.freelistStale); err != nil {
+			return err
+		}
+		return t.checkFormat()
+	})
+	if err != nil {
+		return nil, errors.Join(err, f.db.Close())
+	}
+	return f, nil
+}
+
+func openForWriting(path string, lockWait time.Duration) (*dataFile, error) {
+	inspected, err := openForReading(path, lockWait)
+	if err != nil {
+		return nil, err
+	}
+	if err := inspected.db.Close(); err != nil {
+		return nil, err
+	}
+	options := bbolt.Options{
+		Timeout: lockWait, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType, InitialMmapSize: generousMapSize(),
+	}
+	f, err := lock(path, options)
+	if errors.Is(err, syscall.ENOMEM) { // the address space is limited
+		options.InitialMmapSize = 0
+		f, err = lock(path, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.db.AllocSize, f.freelistStale = growthStep, inspected.freelistStale
+	return f, nil
+}
+
+// generousMapSize spares readers the wait for a remap. Windows would grow the file to the size of the map.
+func generousMapSize() int {
+	if runtime.GOOS == "windows" {
+		return 0
+	}
+	return (bits.UintSize / 64) << 36
+}
+
+// lock opens an existing file with bbolt.
+func lock(path string, options bbolt.Options) (*dataFile, error) {
+	f := &dataFile{path: path}
+	options.Timeout = max(options.Timeout, time.Nanosecond) // 0 would wait for ever
+	options.NoStatistics, options.PageSize = true, pageSize
+	options.OpenFile = func(name string, flag int, _ os.FileMode) (_ *os.File, err error) {
+		f.raw, err = os.OpenFile(name, flag&^os.O_CREATE, 0)
+		return f.raw, err
+	}
+	for {
+		before, err := os.Stat(path)
+		switch {
+		case err != nil:
+			return nil, err
+		case !before.Mode().IsRegular():
+			return nil, fmt.Errorf("%s is not a file", path)
+		case before.Size() == 0:
+			return nil, f.named(damaged("the file is empty"))
+		case before.Size() < metaPages*pageSize:
+			return nil, f.named(damaged("the file is cut short, or is not a shorturl database"))
+		}
+		err = guarded(func() (err error) {
+			f.db, err = bbolt.Open(path, 0, &options)
+			return err
+		})
+		if err != nil {
+			_ = f.raw.Close() // still open after a panic
+			return nil, f.openError(err)
+		}
+		// A restore or a compaction may have replaced the file during the wait for its lock.
+		if after, err := os.Stat(path); err == nil && os.SameFile(before, after) {
+			return f, nil
+		}
+		if err := f.db.Close(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (f *dataFile) openError(err error) error {
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return fmt.Errorf("%s: %w", f.path, ErrLocked)
+	case fromSystem:
+		return err
+	case errors.Is(err, kv.ErrDamaged):
+		return f.named(err)
+	}
+	return f.named(damaged("the file is not a shorturl database, or has lost its header (%v)", err))
+}
+
+func (t *txn) checkFormat() error {
+	if t.tx.Bucket([]byte(metaBucket.String())) == nil {
+		return damaged("the file is not a shorturl database")
+	}
+	version, _ := strconv.Atoi(string(t.get(metaBucket, []byte(formatKey))))
+	if version > formatVersion {
+		return fmt.Errorf("%w: it is version %d, and this shorturl reads version %d", kv.ErrNewerFormat, version, formatVersion)
+	}
+	if version < 1 {
+		return damaged("the file has no format version")
+	}
+	for b := range bucketCount {
+		t.bucket(b)
+	}
+	t.state()
+	return nil
+}
+
+// view runs fn on a snapshot.
+func (f *dataFile) view(fn func(*txn) error) error {
+	return f.named(guarded(func() error {
+		tx, err := f.db.Begin(false)
+		if err != nil {
+			return unavailable(err)
+		}
+		t := txn{tx: tx}
+		defer t.rollback()
+		return t.result(fn(&t))
+	}))
+}
+
+// close writes the freelist, which commits leave out, so that the next start need not read every page.
+func (f *dataFile) close() error {
+	if f.freelistStale {
+		f.db.NoFreelistSync = false
+		// A failure, as on a full disk, costs only that slower start.
+		_ = guarded(func() error {
+			tx, err := f.db.Begin(true)
+			if err != nil {
+				return err
+			}
+			defer (&txn{tx: tx}).rollback()
+			return tx.Commit()
+		})
+	}
+	return f.db.Close()
+}
+
+// named puts the file's name before an error that is about its content.
+func (f *dataFile) named(err error) error {
+	if err != nil && (errors.Is(err, kv.ErrDamaged) || errors.Is(err, kv.ErrNewerFormat)) {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return err
+}
+
+// guarded turns the panics and memory faults with which bbolt meets bad pages into errors.
+func guarded(fn func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damaged("a page cannot be read (%.200s)", fmt.Sprint(cause))
+		}
+	}()
+	return fn()
+}
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", kv.ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func unavailable(cause error) error { return fmt.Errorf("%w: %w", kv.ErrUnavailable, cause) }

@@ -1,0 +1,267 @@
+package bolt
+
+import (
+	"container/heap"
+	"encoding/binary"
+	"math"
+	"slices"
+	"sort"
+
+	"shorturl/kv"
+)
+
+// A batch of visits to many links would rewrite a page for each. So it is appended to the journal as one run, sorted by
+// link id. A sweep moves through the ids and folds all the runs that it began with into the blocks, a share with each
+// batch, so that one write of a block serves the visits of many batches. Readers add what is not yet folded.
+const (
+	// directBlocks is how many blocks a batch may always rewrite.
+	directBlocks = 16
+	// sweepSteps is the most batches that a sweep takes. Twice as many runs may wait.
+	sweepSteps = 128
+	// chunkEntries is the most entries of a run in one record.
+	chunkEntries = 128
+	entrySize    = 12
+)
+
+// journalState says how far folding has come. Runs are numbered from 1.
+type journalState struct {
+	// The runs up to done are folded. Those up to sealed are in the sweep, and are folded for the ids below mark.
+	done, sealed, last, mark  uint64
+	sealedEntries, newEntries uint64
+}
+
+// source is what the visits of one entry share.
+type source struct {
+	unix     int64
+	date     kv.Date
+	client   *kv.Client
+	referrer string
+}
+
+// entry is like visits to one link.
+type entry struct {
+	id     uint64
+	count  uint32
+	source *source
+}
+
+func encodeSource(s *source) (e encoder) {
+	e.int(s.unix)
+	e.int(int64(s.date))
+	e.flags(s.client.Bot)
+	for _, text := range []string{s.client.Device, s.client.Browser, s.client.System, s.referrer} {
+		e.string(text)
+	}
+	return e
+}
+
+func (t *txn) decodeSource(value []byte) *source {
+	d := t.decode(value)
+	s := &source{unix: d.int(), date: kv.Date(d.int()), client: &kv.Client{}}
+	d.flags(&s.client.Bot)
+	s.client.Device, s.client.Browser, s.client.System, s.referrer = d.string(), d.string(), d.string(), d.string()
+	return s
+}
+
+// addEntries counts entries that are sorted by id.
+func (t *txn) addEntries(entries []entry) {
+	j := &t.state().journal
+	if j.done == j.last && blocksIn(entries) <= directBlocks {
+		t.fold(entries)
+		return
+	}
+	if len(entries) > 0 {
+		j.last++
+		j.newEntries += uint64(len(entries))
+		t.appendRun(j.last, entries)
+	}
+	t.sweep(j)
+}
+
+func blocksIn(entries []entry) (n int) {
+	for i := range entries {
+		if i == 0 || blockOf(entries[i].id) != blockOf(entries[i-1].id) {
+			n++
+		}
+	}
+	return n
+}
+
+// appendRun stores chunks under the run's number, their last id and their position. A chunk is a count, entries of
+// fixed size (the distance to the last id, the visits, the offset of the source) and the sources.
+func (t *txn) appendRun(run uint64, entries []entry) {
+	encoded := map[*source]encoder{}
+	offsets := map[*source]uint32{}
+	var sources encoder
+	for position := uint64(0); len(entries) > 0; position++ {
+		n := min(len(entries), chunkEntries)
+		for entries[n-1].id-entries[0].id > math.MaxUint32 {
+			n--
+		}
+		lastID := entries[n-1].id
+		chunk := append(make([]byte, 0, 1+n*entrySize+len(sources)+checksumSize), byte(n))
+		sources = sources[:0]
+		clear(offsets)
+		for _, e := range entries[:n] {
+			offset, known := offsets[e.source]
+			if !known {
+				if encoded[e.source] == nil {
+					encoded[e.source] = encodeSource(e.source)
+				}
+				offset = uint32(len(sources))
+				offsets[e.source] = offset
+				sources.uint(uint64(len(encoded[e.source])))
+				sources = append(sources, encoded[e.source]...)
+			}
+			chunk = binary.LittleEndian.AppendUint32(chunk, uint32(lastID-e.id))
+			chunk = binary.LittleEndian.AppendUint32(chunk, e.count)
+			chunk = binary.LittleEndian.AppendUint32(chunk, offset)
+		}
+		t.put(journalBucket, keyOf(run, lastID, position), append(chunk, sources...))
+		entries = entries[n:]
+	}
+}
+
+// sweep folds the next share of the sealed runs.
+func (t *txn) sweep(j *journalState) {
+	if j.sealed == j.done {
+		j.sealed, j.mark, j.sealedEntries, j.newEntries = j.last, 0, j.newEntries, 0
+	}
+	readers := runHeap(slices.DeleteFunc(t.runReaders(j.done, j.sealed), func(r *runReader) bool {
+		r.seek(j.mark)
+		return r.id == endOfRun
+	}))
+	heap.Init(&readers)
+
+	share := int(j.sealedEntries/sweepSteps) + 1
+	entries := make([]entry, 0, share+share/8)
+	for blocks := 0; len(readers) > 0; {
+		r := readers[0]
+		if r.id >= j.mark { // a link is folded whole
+			if len(entries) >= share && blocks >= directBlocks {
+				break
+			}
+			if len(entries) == 0 || blockOf(r.id) != blockOf(j.mark-1) {
+				blocks++
+			}
+			j.mark = r.id + 1
+		}
+		entries = append(entries, r.take())
+		if r.id == endOfRun {
+			heap.Pop(&readers)
+		} else {
+			heap.Fix(&readers, 0)
+		}
+	}
+	t.fold(entries)
+	if len(readers) == 0 {
+		j.done = j.sealed
+	}
+	// Folded runs go at twice the pace at which they came.
+	t.deleteBelow(journalBucket, nil, keyOf(j.done+1), 2*(share/chunkEntries+sweepSteps/2))
+}
+
+// pending returns the entries that are not yet folded, oldest first, for each of the ids, which must be sorted.
+func (t *txn) pending(ids []uint64) [][]entry {
+	j := &t.state().journal
+	found := make([][]entry, len(ids))
+	for _, r := range t.runReaders(j.done, j.last) {
+		for i, id := range ids {
+			if id < r.id || r.run <= j.sealed && id < j.mark {
+				continue
+			}
+			for r.seek(id); r.id == id; {
+				found[i] = append(found[i], r.take())
+			}
+		}
+	}
+	return found
+}
+
+const endOfRun = math.MaxUint64
+
+// runReader moves forward through a run.
+type runReader struct {
+	t       *txn
+	run     uint64
+	sources map[string]*source
+	// id is that of the current entry, or endOfRun. It is 0 before the first seek.
+	id uint64
+
+	key    []byte
+	lastID uint64
+	// entries is the rest of the chunk's entries, and tail its sources.
+	entries, tail []byte
+}
+
+// runReaders returns readers of the runs after one and up to another.
+func (t *txn) runReaders(after, upTo uint64) []*runReader {
+	sources := map[string]*source{}
+	readers := make([]*runReader, upTo-after)
+	for i := range readers {
+		readers[i] = &runReader{t: t, run: after + 1 + uint64(i), sources: sources}
+	}
+	return readers
+}
+
+// seek moves on to the first entry whose id is not below the given one.
+func (r *runReader) seek(id uint64) {
+	if r.key == nil || id > r.lastID {
+		r.load(keyOf(r.run, id))
+	}
+	if r.id < id {
+		skipped := sort.Search(len(r.entries)/entrySize, func(i int) bool { return r.idAt(i) >= id })
+		r.entries = r.entries[skipped*entrySize:]
+		r.id = r.idAt(0)
+	}
+}
+
+func (r *runReader) idAt(i int) uint64 {
+	return r.lastID - uint64(binary.LittleEndian.Uint32(r.entries[i*entrySize:]))
+}
+
+func (r *runReader) load(from []byte) {
+	key, chunk := r.t.first(journalBucket, from[:1+from[0]], from)
+	if key == nil {
+		r.id = endOfRun
+		return
+	}
+	end := 1 + int(chunk[0])*entrySize
+	r.key, r.lastID, r.entries, r.tail = key, numberAt(key, 1), chunk[1:end], chunk[end:]
+	r.id = r.idAt(0)
+}
+
+// take returns the current entry and moves to the next.
+func (r *runReader) take() entry {
+	counted := r.tail[binary.LittleEndian.Uint32(r.entries[8:]):]
+	length, n := binary.Uvarint(counted)
+	encoded := counted[n:][:length]
+	e := entry{id: r.id, count: binary.LittleEndian.Uint32(r.entries[4:]), source: r.sources[string(encoded)]}
+	if e.source == nil {
+		e.source = r.t.decodeSource(encoded)
+		r.sources[string(encoded)] = e.source
+	}
+	if r.entries = r.entries[entrySize:]; len(r.entries) > 0 {
+		r.id = r.idAt(0)
+	} else {
+		r.load(keyOf(r.run, r.lastID, numberAt(r.key, 2)+1))
+	}
+	return e
+}
+
+// runHeap has the lowest id first, and among equals the oldest run.
+type runHeap []*runReader
+
+func (h runHeap) Len() int      { return len(h) }
+func (h runHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *runHeap) Push(r any)   { *h = append(*h, r.(*runReader)) }
+
+func (h runHeap) Less(i, j int) bool {
+	return h[i].id < h[j].id || h[i].id == h[j].id && h[i].run < h[j].run
+}
+
+func (h *runHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

@@ -1,0 +1,246 @@
+package bolt
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/fnv"
+	"math"
+	"os"
+
+	"go.etcd.io/bbolt"
+)
+
+// The layout of bbolt's pages.
+const (
+	metaPages      = 2
+	pageHeaderSize = 16
+	elementSize    = 16
+	bucketHeadSize = 16
+
+	branchPage   = 0x01
+	leafPage     = 0x02
+	freelistPage = 0x10
+	bucketFlag   = 0x01
+
+	noFreelist = math.MaxUint64
+	// longFreelist in place of a count says that the first element holds the count.
+	longFreelist = 0xFFFF
+	maxTreeDepth = 32
+)
+
+// page is the bytes of a bbolt page and its overflow pages.
+type page []byte
+
+func (p page) u32(at int) int    { return int(binary.NativeEndian.Uint32(p[at:])) }
+func (p page) u64(at int) uint64 { return binary.NativeEndian.Uint64(p[at:]) }
+func (p page) kind() uint16      { return binary.NativeEndian.Uint16(p[8:]) }
+func (p page) count() int        { return int(binary.NativeEndian.Uint16(p[10:])) }
+func (p page) overflow() uint64  { return uint64(binary.NativeEndian.Uint32(p[12:])) }
+
+// element returns the key of a branch or leaf element, and a leaf's value. It panics for one that is out of bounds.
+func (p page) element(i int) (key, value []byte) {
+	at := pageHeaderSize + i*elementSize
+	if p.kind() == branchPage {
+		return p[at+p.u32(at):][:p.u32(at+4)], nil
+	}
+	data := p[at+p.u32(at+4):]
+	return data[:p.u32(at+8)], data[p.u32(at+8):][:p.u32(at+12)]
+}
+
+// pageWalk verifies the structure of a snapshot, and must run guarded. bbolt's own check trusts page numbers and sizes,
+// in a goroutine of its own, so a damaged file can make it crash the process or never end.
+type pageWalk struct {
+	file           *os.File
+	root, freelist uint64
+	seen           []bool
+	pace           *pacer
+	// buffers has one page for each level of the descent.
+	buffers [maxTreeDepth]page
+}
+
+func newPageWalk(file *os.File, tx *bbolt.Tx) (*pageWalk, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if tx.DB().Info().PageSize != pageSize {
+		return nil, damaged("the file is not a shorturl database")
+	}
+	if info.Size() < tx.Size() {
+		return nil, damaged("the file is cut short: it has %d of its %d bytes", info.Size(), tx.Size())
+	}
+	w := &pageWalk{file: file, root: uint64(tx.Cursor().Bucket().Root()), freelist: noFreelist}
+	w.seen = make([]bool, tx.Size()/pageSize)
+
+	const freelistAt, txidAt, checksumAt = 48, 64, 72
+	meta := make(page, checksumAt+8)
+	for id := range int64(metaPages) {
+		if _, err := file.ReadAt(meta, id*pageSize); err != nil {
+			return nil, err
+		}
+		sum := fnv.New64a()
+		sum.Write(meta[pageHeaderSize:checksumAt])
+		if sum.Sum64() == meta.u64(checksumAt) && meta.u64(txidAt) == uint64(tx.ID()) {
+			w.freelist = meta.u64(freelistAt)
+		}
+	}
+	return w, nil
+}
+
+func (w *pageWalk) hasFreelist() bool { return w.freelist != noFreelist }
+
+// run returns the first fault. Unless it is thorough it skips most leaves, which are 99% of the pages; even so no
+// search can loop, or stray into a free page that holds an earlier state.
+func (w *pageWalk) run(pace *pacer, thorough bool) error {
+	w.pace = pace
+	if w.hasFreelist() {
+		if err := w.claimFreePages(); err != nil {
+			return err
+		}
+	}
+	_, err := w.tree(w.root, 0, keyRange{}, true, func(leaf page, depth int) error { return w.buckets(leaf, depth, thorough) })
+	return err
+}
+
+func (w *pageWalk) claimFreePages() error {
+	list, err := w.read(w.freelist, 0)
+	if err != nil {
+		return err
+	}
+	if list.kind() != freelistPage {
+		return damaged("page %d is not the list of free pages", w.freelist)
+	}
+	ids, count := list[pageHeaderSize:], uint64(list.count())
+	if count == longFreelist {
+		ids, count = ids[8:], ids.u64(0)
+	}
+	for i := range count {
+		if err := w.claim(ids.u64(int(i) * 8)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// buckets walks the buckets that a leaf of the root lists.
+func (w *pageWalk) buckets(leaf page, depth int, thorough bool) error {
+	for i := range leaf.count() {
+		name, value := leaf.element(i)
+		if leaf.u32(pageHeaderSize+i*elementSize) != bucketFlag {
+			return damaged("%.40q is not a bucket", name)
+		}
+		var err error
+		if root := page(value).u64(0); root != 0 {
+			_, err = w.tree(root, depth+1, keyRange{}, thorough, plainValues)
+		} else if inline := page(value[bucketHeadSize:len(value):len(value)]); inline.kind() == leafPage && inline.ordered(keyRange{}) {
+			err = plainValues(inline, depth)
+		} else {
+			err = damaged("the bucket %.40q cannot be read", name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func plainValues(leaf page, _ int) error {
+	for i := range leaf.count() {
+		if leaf.u32(pageHeaderSize+i*elementSize) != 0 {
+			return damaged("a record on page %d has unknown flags", leaf.u64(0))
+		}
+	}
+	return nil
+}
+
+// keyRange is the keys from low up to, but without, high. A nil bound is open.
+type keyRange struct{ low, high []byte }
+
+// tree walks the pages under id, and reports whether id itself is a leaf.
+func (w *pageWalk) tree(id uint64, depth int, keys keyRange, allLeaves bool, visit func(page, int) error) (bool, error) {
+	p, err := w.read(id, depth)
+	switch {
+	case err != nil:
+		return false, err
+	case p.kind() != leafPage && (p.kind() != branchPage || p.count() == 0):
+		return false, damaged("page %d is of an unknown kind", id)
+	case !p.ordered(keys):
+		return false, damaged("the keys of page %d are out of order", id)
+	case p.kind() == leafPage:
+		return true, visit(p, depth)
+	}
+	overLeaves := false
+	for i := 0; i < p.count() && err == nil; i++ {
+		child := p.u64(pageHeaderSize + i*elementSize + 8)
+		if overLeaves && !allLeaves {
+			err = w.claim(child)
+			continue
+		}
+		under := keys
+		under.low, _ = p.element(i)
+		if i+1 < p.count() {
+			under.high, _ = p.element(i + 1)
+		}
+		overLeaves, err = w.tree(child, depth+1, under, allLeaves, visit)
+	}
+	return false, err
+}
+
+func (p page) ordered(keys keyRange) bool {
+	previous := keys.low
+	for i := range p.count() {
+		key, _ := p.element(i)
+		if order := bytes.Compare(previous, key); order > 0 || order == 0 && i > 0 {
+			return false
+		}
+		previous = key
+	}
+	return keys.high == nil || bytes.Compare(previous, keys.high) < 0
+}
+
+// read claims and returns a page, which is valid until the next read at that depth.
+func (w *pageWalk) read(id uint64, depth int) (page, error) {
+	if depth >= maxTreeDepth {
+		return nil, damaged("page %d lies too deep", id)
+	}
+	if err := w.claim(id); err != nil {
+		return nil, err
+	}
+	p, err := w.readPages(id, 1, depth)
+	if err != nil {
+		return nil, err
+	}
+	if p.u64(0) != id {
+		return nil, damaged("page %d has been overwritten", id)
+	}
+	for i := range p.overflow() {
+		if err := w.claim(id + 1 + i); err != nil {
+			return nil, err
+		}
+	}
+	if p.overflow() > 0 {
+		return w.readPages(id, 1+int(p.overflow()), depth)
+	}
+	return p, w.pace.step()
+}
+
+func (w *pageWalk) readPages(id uint64, count, depth int) (page, error) {
+	size := count * pageSize
+	if len(w.buffers[depth]) < size {
+		w.buffers[depth] = make(page, size)
+	}
+	p := w.buffers[depth][:size:size]
+	_, err := w.file.ReadAt(p, int64(id)*pageSize)
+	return p, err
+}
+
+func (w *pageWalk) claim(id uint64) error {
+	if id < metaPages || id >= uint64(len(w.seen)) {
+		return damaged("page %d is outside the file", id)
+	}
+	if w.seen[id] {
+		return damaged("page %d is used twice", id)
+	}
+	w.seen[id] = true
+	return nil
+}

@@ -1,0 +1,262 @@
+package bolt
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/rollup"
+)
+
+const (
+	// indexBits is the room for a visit's index beside its link's id, in one number that sorts quickly.
+	indexBits = 16
+	// writersKey holds the last batch of the latest maxWriters writers, newest first.
+	writersKey = "writers"
+	maxWriters = 16
+)
+
+// AddVisits implements kv.VisitStore.
+func (s *Store) AddVisits(ctx context.Context, batch kv.VisitBatch) error {
+	if len(batch.Visits) == 0 {
+		return nil
+	}
+	return s.write(ctx, func(t *txn) error {
+		if !t.admit(&batch) {
+			return nil
+		}
+		for visits := range slices.Chunk(batch.Visits, 1<<indexBits) {
+			t.addEntries(entriesOf(visits, t.state().lastLink))
+		}
+		for owner, visits := range rollup.ByTenantDate(batch.Visits) {
+			day := t.decodeDay(owner.Date, t.get(tenantDaysBucket, dayKey(uint64(owner.TenantID), owner.Date)), nil)
+			rollup.AddToTenant(&day, visits)
+			t.putTenantDay(owner.TenantID, &day)
+		}
+		if batch.Audit {
+			for i := range batch.Visits {
+				t.auditVisit(&batch.Visits[i])
+			}
+		}
+		return nil
+	})
+}
+
+// admit notes a batch, and reports whether it is new.
+func (t *txn) admit(batch *kv.VisitBatch) bool {
+	var writers encoder
+	writers.string(batch.Writer)
+	writers.uint(batch.Sequence)
+	for d, kept := t.decode(t.get(metaBucket, []byte(writersKey))), 1; d.more(); {
+		name, sequence := d.string(), d.uint()
+		if name == batch.Writer && sequence >= batch.Sequence {
+			return false
+		}
+		if name != batch.Writer && kept < maxWriters {
+			writers.string(name)
+			writers.uint(sequence)
+			kept++
+		}
+	}
+	t.put(metaBucket, []byte(writersKey), writers)
+	return true
+}
+
+// entriesOf merges like visits and sorts them by link. A link's entries stay in order of arrival.
+func entriesOf(visits []kv.Visit, lastLink uint64) []entry {
+	order := make([]uint64, 0, len(visits))
+	for i := range visits {
+		if id := visits[i].LinkID; id > 0 && id <= lastLink {
+			order = append(order, id<<indexBits|uint64(i))
+		}
+	}
+	slices.Sort(order)
+
+	entries := make([]entry, 0, len(order)) // never grows, so pointers into it hold
+	type seen struct {
+		source
+		latest *entry
+	}
+	sources := map[source]*seen{}
+	for _, n := range order {
+		visit := &visits[n%(1<<indexBits)]
+		key := source{visit.Unix, visit.Date, visit.Client, visit.Referrer}
+		from := sources[key]
+		if from == nil {
+			from = &seen{source: key}
+			sources[key] = from
+		}
+		if e := from.latest; e != nil && e.id == visit.LinkID && e.count <= math.MaxInt32 {
+			e.count += uint32(visit.Count)
+			continue
+		}
+		entries = append(entries, entry{visit.LinkID, uint32(visit.Count), &from.source})
+		from.latest = &entries[len(entries)-1]
+	}
+	return entries
+}
+
+// leading splits entries after those at the start whose ids, divided by span, are the same.
+func leading(entries []entry, span uint64) (head, rest []entry) {
+	n, end := 1, (entries[0].id/span+1)*span
+	for n < len(entries) && entries[n].id < end {
+		n++
+	}
+	return entries[:n], entries[n:]
+}
+
+// folder adds entries to blocks. Its fields are scratch space.
+type folder struct {
+	*txn
+	live    []entry
+	dates   []kv.Date
+	tallies []kv.Tally
+	cell    encoder
+}
+
+// fold adds entries, sorted by id, to their links' totals and days.
+func (t *txn) fold(entries []entry) {
+	f := folder{txn: t}
+	for len(entries) > 0 {
+		var ofBlock []entry
+		ofBlock, entries = leading(entries, blockSize)
+		f.foldTotals(ofBlock)
+		for _, date := range f.dates {
+			f.foldDay(f.live, date)
+		}
+	}
+}
+
+// foldTotals leaves in f.live the entries of the links that are not retired, and in f.dates their dates.
+func (f *folder) foldTotals(entries []entry) {
+	const cellSize = 10
+	key := keyOf(blockOf(entries[0].id))
+	editor := editBlock(f.get(totalsBucket, key), cellSize*min(len(entries), blockSize))
+	f.live, f.dates = f.live[:0], f.dates[:0]
+	for len(entries) > 0 {
+		var ofLink []entry
+		ofLink, entries = leading(entries, 1)
+		f.cell = f.cell[:0]
+		if old := editor.take(ofLink[0].id); !isRetired(old) {
+			sum := decodeTotals(old)
+			for i := range ofLink {
+				sum.add(&ofLink[i])
+				if date := ofLink[i].source.date; !slices.Contains(f.dates, date) {
+					f.dates = append(f.dates, date)
+				}
+			}
+			f.cell.totals(sum)
+			f.live = append(f.live, ofLink...)
+		}
+		editor.set(ofLink[0].id, f.cell)
+	}
+	f.putBlock(totalsBucket, key, &editor)
+}
+
+func (f *folder) foldDay(entries []entry, date kv.Date) {
+	const cellSize = 24
+	key := dayKey(blockOf(entries[0].id), date)
+	editor := editBlock(f.get(linkDaysBucket, key), cellSize*min(len(entries), blockSize))
+	for len(entries) > 0 {
+		var ofLink []entry
+		ofLink, entries = leading(entries, 1)
+		if !slices.ContainsFunc(ofLink, func(e entry) bool { return e.source.date == date }) {
+			continue
+		}
+		day := f.decodeDay(date, editor.take(ofLink[0].id), f.tallies)
+		for _, e := range ofLink {
+			if e.source.date == date {
+				e.addTo(&day)
+			}
+		}
+		f.cell, f.tallies = f.cell[:0], day.Tallies
+		f.cell.day(&day)
+		editor.set(ofLink[0].id, f.cell)
+	}
+	f.putBlock(linkDaysBucket, key, &editor)
+}
+
+func (e entry) addTo(day *kv.Day) {
+	rollup.AddToLink(day, e.source.client, e.source.referrer, int64(e.count))
+}
+
+// fillTotals sets the visit totals of links.
+func (t *txn) fillTotals(links ...*kv.Link) {
+	if len(links) == 0 {
+		return
+	}
+	ids := make([]uint64, len(links))
+	for i, link := range links {
+		ids[i] = link.ID
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	pending := t.pending(ids)
+	var cells block
+	for i, link := range links {
+		if i == 0 || blockOf(link.ID) != blockOf(links[i-1].ID) {
+			cells = t.get(totalsBucket, keyOf(blockOf(link.ID)))
+		}
+		sum := decodeTotals(cells.cell(link.ID))
+		at, _ := slices.BinarySearch(ids, link.ID)
+		for _, e := range pending[at] {
+			sum.add(&e)
+		}
+		link.AccessCount, link.LastAccessedAt = sum.values()
+	}
+}
+
+// LinkDays implements kv.VisitStore.
+func (s *Store) LinkDays(ctx context.Context, code string, from, to kv.Date) ([]kv.Day, error) {
+	var days []kv.Day
+	err := s.readWith(ctx, code, func(t *txn, link *kv.Link) {
+		days = t.linkDays(link.ID, from, to, t.pending([]uint64{link.ID})[0])
+	})
+	return unless(err, days)
+}
+
+func (t *txn) linkDays(id uint64, from, to kv.Date, pending []entry) (days []kv.Day) {
+	for key, value := range t.ascend(linkDaysBucket, keyOf(blockOf(id)), dayKey(blockOf(id), from)) {
+		if dateOf(key) > to {
+			break
+		}
+		if cell := block(value).cell(id); cell != nil {
+			days = append(days, t.decodeDay(dateOf(key), cell, nil))
+		}
+	}
+	for _, e := range pending {
+		date := e.source.date
+		if date < from || date > to {
+			continue
+		}
+		at, found := slices.BinarySearchFunc(days, date, func(day kv.Day, date kv.Date) int { return cmp.Compare(day.Date, date) })
+		if !found {
+			days = slices.Insert(days, at, kv.Day{Date: date})
+		}
+		e.addTo(&days[at])
+	}
+	return days
+}
+
+// TenantDays implements kv.VisitStore.
+func (s *Store) TenantDays(ctx context.Context, tenantID int64, from, to kv.Date) ([]kv.Day, error) {
+	var days []kv.Day
+	err := s.read(ctx, func(t *txn) error {
+		for key, value := range t.ascend(tenantDaysBucket, keyOf(uint64(tenantID)), dayKey(uint64(tenantID), from)) {
+			if dateOf(key) > to {
+				break
+			}
+			days = append(days, t.decodeDay(dateOf(key), value, nil))
+		}
+		return nil
+	})
+	return unless(err, days)
+}
+
+func (t *txn) putTenantDay(tenantID int64, day *kv.Day) {
+	var value encoder
+	value.day(day)
+	t.put(tenantDaysBucket, dayKey(uint64(tenantID), day.Date), value)
+}

@@ -1,0 +1,183 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"shorturl/kv"
+)
+
+const (
+	queueLength = 1024
+	// A commit takes no further job once it has this many jobs or writes, which bounds its memory and its time.
+	maxCommitJobs   = 1024
+	maxCommitWrites = 4096
+	// After a failed commit bbolt reads every page to find the free ones. If that is slow, writes are refused for some
+	// times as long, so that a full disk does not take the processor from redirects.
+	slowFailure   = 50 * time.Millisecond
+	failureFactor = 5
+)
+
+type job struct {
+	ctx  context.Context
+	run  func(*txn) error
+	err  error
+	done chan struct{}
+}
+
+func (j *job) finish(err error) {
+	j.err = err
+	close(j.done)
+}
+
+// writer is the one goroutine that writes. It commits together whatever has queued, and never waits for more.
+type writer struct {
+	file *dataFile
+	// used says that the store has been written since it was opened.
+	used atomic.Bool
+
+	mu      sync.RWMutex // keeps sends apart from the closing of queue
+	closing bool
+	queue   chan *job
+	stopped chan struct{}
+
+	// again holds the jobs to run before any in the queue.
+	again []*job
+	// refusal is the error for every commit until refuseUntil.
+	refusal     error
+	refuseUntil time.Time
+}
+
+func startWriter(file *dataFile) *writer {
+	w := &writer{file: file, queue: make(chan *job, queueLength), stopped: make(chan struct{})}
+	go func() {
+		defer close(w.stopped)
+		for first := w.next(true); first != nil; first = w.next(true) {
+			w.transact(first)
+		}
+	}()
+	return w
+}
+
+func (w *writer) stop() {
+	w.mu.Lock()
+	w.closing = true
+	close(w.queue)
+	w.mu.Unlock()
+	<-w.stopped
+}
+
+// do waits for a queued job even if ctx ends, so that an error always means that nothing was stored.
+func (w *writer) do(ctx context.Context, run func(*txn) error) error {
+	j := &job{ctx: ctx, run: run, done: make(chan struct{})}
+	if err := w.enqueue(j); err != nil {
+		return err
+	}
+	<-j.done
+	return w.file.named(j.err)
+}
+
+func (w *writer) enqueue(j *job) error {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.closing {
+		return unavailable(bolterrors.ErrDatabaseNotOpen)
+	}
+	select {
+	case w.queue <- j:
+		return nil
+	case <-j.ctx.Done():
+		return j.ctx.Err()
+	}
+}
+
+// next returns nil when there is no job.
+func (w *writer) next(wait bool) *job {
+	if len(w.again) > 0 {
+		j := w.again[0]
+		w.again = w.again[1:]
+		return j
+	}
+	if !wait && len(w.queue) == 0 {
+		return nil
+	}
+	return <-w.queue
+}
+
+// transact runs j, and the jobs that wait behind it, in one transaction.
+func (w *writer) transact(j *job) {
+	t := &txn{}
+	err := guarded(func() (err error) {
+		if t.tx, err = w.file.db.Begin(true); err != nil {
+			return unavailable(err)
+		}
+		return nil
+	})
+	if err != nil {
+		j.finish(err)
+		return
+	}
+	defer t.rollback()
+
+	var group []*job
+	for ; j != nil; j = w.next(false) {
+		if !j.runIn(t) {
+			// There are no savepoints, so the others start afresh.
+			j.finish(j.err)
+			w.again = append(group, w.again...)
+			return
+		}
+		if t.writes == 0 { // the result rests on committed data alone
+			j.finish(j.err)
+			return
+		}
+		if group = append(group, j); len(group) == maxCommitJobs || t.writes >= maxCommitWrites {
+			break
+		}
+	}
+	err = w.commit(t)
+	for _, j := range group {
+		if err != nil {
+			j.err = err
+		}
+		j.finish(j.err)
+	}
+}
+
+// runIn sets the job's error, and reports whether the transaction can go on.
+func (j *job) runIn(t *txn) bool {
+	if j.err = j.ctx.Err(); j.err != nil {
+		return true
+	}
+	before := t.writes
+	j.err = t.result(guarded(func() error { return j.run(t) }))
+	return j.err == nil || t.writes == before && t.err == nil && !errors.Is(j.err, kv.ErrDamaged)
+}
+
+func (w *writer) commit(t *txn) error {
+	start := time.Now()
+	if start.Before(w.refuseUntil) {
+		return w.refusal
+	}
+	err := guarded(func() error {
+		if err := t.finish(); err != nil {
+			return err
+		}
+		if err := t.tx.Commit(); err != nil {
+			return unavailable(err)
+		}
+		return nil
+	})
+	if err == nil {
+		w.file.freelistStale = true
+		w.used.Store(true)
+	} else if took := time.Since(start); took > slowFailure {
+		w.refusal, w.refuseUntil = err, time.Now().Add(failureFactor*took)
+	}
+	return err
+}
