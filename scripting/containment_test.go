@@ -1,0 +1,134 @@
+package scripting_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"shorturl/scripting"
+)
+
+func TestRunawayScriptsEndWithAClearError(t *testing.T) {
+	const short, long = 100 * time.Millisecond, time.Minute
+	stuck := hostFunc(func(ctx context.Context, _, _ string, _ json.RawMessage) (json.RawMessage, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	for _, c := range []struct {
+		name, source string
+		timeout      time.Duration
+		want         string
+	}{
+		{"loop", `for (;;) {}`, short, "timed out"},
+		{"loop that catches", `for (;;) try { for (;;) {} } catch {} finally { continue }`, short, "timed out"},
+		{"loop of promises", `(function f() { Promise.resolve().then(f) })()`, short, "timed out"},
+		{"loop in toJSON", `return {toJSON() { for (;;) {} }}`, short, "timed out"},
+		{"loop in a thrown value", `const e = new Error(); e.toString = () => { for (;;) {} }; throw e`, short, "timed out"},
+		{"backtracking", `try { /^(a+)+\1$/.test("a".repeat(60) + "!") } catch {}`, short, "timed out"},
+		{"BigInt power", `let n = 7n; n ** 30000000n`, short, "timed out"},
+		{"stuck host", `try { shortenedUrls.List() } catch {}`, short, "timed out"},
+		{"recursion", `function f() { try { f() } catch { f() } } f()`, long, "too much recursion"},
+		{"recursion through a built-in", `function f() { [1].map(f) } f()`, long, "too much recursion"},
+		{"cyclic flat", `const a = []; a.push(a); a.flat(Infinity)`, long, "too much recursion"},
+		{"huge string", `"x".repeat(2 ** 33)`, long, "out of memory"},
+		{"huge buffer", `return new ArrayBuffer(2 ** 30).byteLength`, long, "out of memory"},
+		{"huge fill", `new Array(2 ** 30).fill(1)`, long, "out of memory"},
+		{"growth", `const a = []; for (;;) a.push(new ArrayBuffer(1 << 16))`, long, "out of memory"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			memory := 128
+			if c.want == "out of memory" {
+				memory = 16
+			}
+			pool := newPool(t, scripting.Options{MemoryMB: memory})
+			_, err := run(t, pool, c.source, scripting.Call{Timeout: c.timeout, Host: stuck})
+			if failure, ok := errors.AsType[*scripting.Error](err); !ok || !strings.Contains(failure.Message, c.want) {
+				t.Errorf("got %v, want %q", err, c.want)
+			}
+			t.Log(err)
+			expect(t, pool, scripting.Call{}, [][2]string{{`return 1`, `1`}})
+		})
+	}
+}
+
+func TestGarbageDoesNotCountAgainstMemory(t *testing.T) {
+	expect(t, newPool(t, scripting.Options{MemoryMB: 32}), scripting.Call{}, [][2]string{
+		{`const kept = new ArrayBuffer(16 << 20); for (let i = 0; i < 200; i++) new ArrayBuffer(1 << 20); return kept.byteLength >> 20`, `16`},
+	})
+}
+
+func TestCompilingIsContained(t *testing.T) {
+	pool := newPool(t, scripting.Options{MemoryMB: 16})
+	_, err := pool.Compile(t.Context(), "test.js", []byte(`return 1n << 400000000n`))
+	if !strings.Contains(fmt.Sprint(err), "out of memory") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// crowd is more runs than a lane has workers.
+const crowd = 20
+
+func TestAStuckTenantDoesNotStarveAnother(t *testing.T) {
+	pool := newPool(t, scripting.Options{})
+	script := compile(t, pool, `shortenedUrls.List()`)
+	ctx, release := context.WithCancel(t.Context())
+	var runs sync.WaitGroup
+	defer runs.Wait()
+	defer release()
+	stuck := hostFunc(func(ctx context.Context, _, _ string, _ json.RawMessage) (json.RawMessage, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	failed := make(chan error, crowd)
+	for range crowd {
+		runs.Go(func() {
+			_, err := pool.Run(ctx, scripting.Call{Script: script, Host: stuck, Context: scripting.Context{TenantID: 1}})
+			failed <- err
+		})
+	}
+	if err := <-failed; !strings.Contains(fmt.Sprint(err), "no worker came free") {
+		t.Fatalf("the stuck tenant got %v", err)
+	}
+	expect(t, pool, scripting.Call{Context: scripting.Context{TenantID: 2}}, [][2]string{{`return 1`, `1`}})
+}
+
+func TestTasksThatWaitForHooksCannotDeadlock(t *testing.T) {
+	pool := newPool(t, scripting.Options{})
+	task, hook := compile(t, pool, `return shortenedUrls.Create("u")`), compile(t, pool, `return 1`)
+	host := hostFunc(func(ctx context.Context, _, _ string, _ json.RawMessage) (json.RawMessage, error) {
+		result, err := pool.Run(ctx, scripting.Call{Script: hook, Lane: scripting.OperationLane, Timeout: time.Minute})
+		return result.Value, err
+	})
+	var runs sync.WaitGroup
+	for range crowd {
+		runs.Go(func() {
+			result, err := pool.Run(t.Context(), scripting.Call{Script: task, Lane: scripting.TaskLane, Timeout: time.Minute, Host: host})
+			if err != nil || string(result.Value) != "1" {
+				t.Errorf("got %s, %v", result.Value, err)
+			}
+		})
+	}
+	runs.Wait()
+}
+
+func TestCancellingOrClosingEndsARun(t *testing.T) {
+	pool := newPool(t, scripting.Options{})
+	script := compile(t, pool, `console.log("started"); for (;;) {}`)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := pool.Run(ctx, scripting.Call{Script: script, Print: func(string) { cancel() }}); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: got %v", err)
+	}
+
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	_, err := pool.Run(t.Context(), scripting.Call{Script: script, Print: func(string) { closing.Go(pool.Close) }})
+	if !strings.Contains(fmt.Sprint(err), "shut down") {
+		t.Errorf("closed: got %v", err)
+	}
+}

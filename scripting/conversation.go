@@ -1,0 +1,209 @@
+package scripting
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"shorturl/scripting/internal/pipe"
+	"shorturl/scripting/internal/webhook"
+)
+
+// killGrace is how long after its timeout a script may take to stop by itself,
+// which tells the line it was on, before its worker is killed.
+const killGrace = 250 * time.Millisecond
+
+// A conversation is the pool's side of one run.
+type conversation struct {
+	pool      *Pool
+	worker    *process
+	call      *Call
+	deadline  time.Time // zero if there is none
+	delivered bool      // the worker may have started the script
+}
+
+func newJob(call *Call) *pipe.Job {
+	c := &call.Context
+	job := &pipe.Job{
+		Program:    pipe.Program{ID: call.Script.id, Timeout: call.Timeout},
+		Unattended: call.Print == nil, WatchModel: call.Editable,
+		TenantID: c.TenantID, SiteID: c.SiteID, LoginID: c.LoginID, Controller: c.Controller, Action: c.Action,
+		Body: string(c.Body), Model: string(call.Model),
+		Code: c.Code, UserAgent: c.UserAgent, Language: c.Language, Referrer: c.Referrer,
+		ClientAddress: c.ClientAddress, Query: c.Query,
+	}
+	if len(c.Args) > 0 {
+		args, _ := json.Marshal(c.Args) // strings always encode
+		job.Args = string(args)
+	}
+	return job
+}
+
+func (c *conversation) run(ctx context.Context, job *pipe.Job) (Result, error) {
+	outcome, err := c.supervise(ctx, job)
+	if err == nil {
+		return c.result(outcome)
+	}
+	failure := &Error{File: c.call.Script.file}
+	killed := c.worker.killed.Load()
+	c.worker.stop()
+	switch {
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	case killed && c.timeIsUp():
+		failure.Message = pipe.OutOfTime(c.call.Timeout)
+	case killed:
+		return Result{}, errClosed
+	default:
+		failure.Message = c.worker.causeOfDeath(c.pool.setup.Memory)
+	}
+	return Result{}, failure
+}
+
+// supervise talks to the worker, and kills it when ctx ends or its time is up.
+func (c *conversation) supervise(ctx context.Context, job *pipe.Job) (*pipe.Outcome, error) {
+	// A kill that has begun must not land on the worker's next script.
+	cancel := func(stop func() bool) {
+		if !stop() {
+			c.worker.kill()
+		}
+	}
+	if ctx.Done() != nil {
+		defer cancel(context.AfterFunc(ctx, c.worker.kill))
+	}
+	if timeout := c.call.Timeout; timeout > 0 {
+		c.deadline = time.Now().Add(timeout)
+		defer cancel(time.AfterFunc(timeout+killGrace, c.worker.kill).Stop)
+	}
+	return c.talk(ctx, job)
+}
+
+func (c *conversation) timeIsUp() bool { return !c.deadline.IsZero() && !time.Now().Before(c.deadline) }
+
+func (c *conversation) talk(ctx context.Context, job *pipe.Job) (*pipe.Outcome, error) {
+	if !c.worker.programs[job.Program] {
+		job.File, job.Source = c.call.Script.file, c.call.Script.source
+		c.worker.programs[job.Program] = true
+	}
+	err := c.worker.conn.Send(job)
+	c.delivered = err == nil
+	for err == nil {
+		var message pipe.Message
+		if message, err = c.worker.conn.Receive(); err != nil {
+			break
+		}
+		switch m := message.(type) {
+		case *pipe.Outcome:
+			if m.Spent {
+				c.worker.kill()
+			}
+			return m, nil
+		case *pipe.Line:
+			c.output(m)
+		case *pipe.Request:
+			err = c.worker.conn.Send(c.answer(ctx, m))
+		default:
+			err = fmt.Errorf("unexpected %T", m)
+		}
+	}
+	return nil, err
+}
+
+func (c *conversation) output(line *pipe.Line) {
+	if line.Printed && c.call.Print != nil {
+		c.call.Print(line.Text)
+	} else if c.call.Log != nil {
+		c.call.Log(slog.Level(line.Level), line.Text)
+	}
+}
+
+func (c *conversation) answer(ctx context.Context, request *pipe.Request) *pipe.Reply {
+	if !c.deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, c.deadline)
+		defer cancel()
+	}
+	var body json.RawMessage
+	var err error
+	if request.Action == pipe.ActionHTTP {
+		body, err = c.pool.fetch(ctx, request.Body)
+	} else {
+		body, err = c.call.Host.Do(ctx, request.Action, request.Code, json.RawMessage(request.Body))
+	}
+	reply := &pipe.Reply{Body: string(body), TimeIsUp: c.timeIsUp()}
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		reply.ErrorCode, reply.Message = refusal.ErrorCode, refusal.Message
+	} else if err != nil {
+		reply.ErrorCode, reply.Message = "internal", err.Error()
+	}
+	return reply
+}
+
+func (p *Pool) fetch(ctx context.Context, body string) (json.RawMessage, error) {
+	var request pipe.HTTPRequest
+	if err := json.Unmarshal([]byte(body), &request); err != nil {
+		return nil, err
+	}
+	response, err := p.http.Do(ctx, request)
+	switch {
+	case err == nil:
+		return json.Marshal(response)
+	case errors.Is(err, webhook.ErrNotAllowed):
+		return nil, &Refusal{"host_not_allowed", err.Error()}
+	case errors.Is(err, webhook.ErrTooLarge):
+		return nil, &Refusal{"too_large", err.Error()}
+	default:
+		return nil, &Refusal{"request_failed", err.Error()}
+	}
+}
+
+func (c *conversation) result(outcome *pipe.Outcome) (Result, error) {
+	result := Result{Refused: outcome.Refused, Refusal: outcome.Refusal, Redirect: outcome.Redirect}
+	failure := Error{File: c.call.Script.file, Line: int(outcome.Line), Column: int(outcome.Column), Message: outcome.Failure}
+	if outcome.Value != "" {
+		result.Value = json.RawMessage(outcome.Value)
+		if !json.Valid(result.Value) {
+			failure.Message = "the returned value cannot be written as JSON"
+		}
+	}
+	if c.call.Editable && failure.Message == "" {
+		var err error
+		if result.Changes, err = changes(c.call.Model, []byte(outcome.Model)); err != nil {
+			failure.Message = "model must stay an object"
+		}
+	}
+	if failure.Message != "" {
+		return Result{Refused: result.Refused, Refusal: result.Refusal}, new(failure)
+	}
+	return result, nil
+}
+
+// changes compares two JSON objects member by member.
+func changes(before, after []byte) (map[string]json.RawMessage, error) {
+	var old, changed map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(before, &old), json.Unmarshal(after, &changed)); err != nil {
+		return nil, err
+	}
+	if changed == nil {
+		return nil, errors.New("null")
+	}
+	for name, value := range old {
+		if _, kept := changed[name]; !kept {
+			changed[name] = json.RawMessage("null")
+		}
+		if sameJSON(value, changed[name]) {
+			delete(changed, name)
+		}
+	}
+	return changed, nil
+}
+
+// sameJSON ignores spelling: Go and JavaScript escape different characters.
+func sameJSON(a, b json.RawMessage) bool {
+	var x, y any
+	return string(a) == string(b) || json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}

@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"shorturl/scripting/internal/pipe"
+)
+
+const (
+	maxCallDepth = 2000
+	maxValue     = 4 << 20 // bytes in anything that leaves a script
+	maxMessage   = 2000    // bytes in an error's or a refusal's text
+)
+
+// Run is one run of a script, on a runtime of its own: a reused runtime would
+// keep globals and changed prototypes.
+type Run struct {
+	vm      *goja.Runtime
+	job     *pipe.Job
+	conn    *pipe.Conn
+	stopped atomic.Pointer[string]
+
+	outcome   pipe.Outcome
+	lines     int
+	unhandled []rejection
+	params    *class // URLSearchParams, once it is needed
+}
+
+// A rejection is a rejected promise that has no handler yet.
+type rejection struct {
+	promise *goja.Promise
+	stack   []goja.StackFrame
+}
+
+// NewRun prepares a job, which sends its output and its requests to conn.
+func NewRun(job *pipe.Job, conn *pipe.Conn) *Run {
+	r := &Run{vm: goja.New(), job: job, conn: conn}
+	r.vm.SetParserOptions(parser.WithDisableSourceMaps) // for eval
+	r.vm.SetMaxCallStackSize(maxCallDepth)
+	r.vm.SetPromiseRejectionTracker(r.trackRejection)
+	r.defineGlobals()
+	return r
+}
+
+// Stop ends the script with a failure that it cannot catch. The first reason
+// stands. It may be called from any goroutine.
+func (r *Run) Stop(reason string) {
+	r.stopped.CompareAndSwap(nil, &reason)
+	r.vm.Interrupt(reason)
+}
+
+// Execute runs the program to its end.
+func (r *Run) Execute(p *Program) *pipe.Outcome {
+	limitMatches(r.job.Timeout)
+	message, stack := r.describe(r.execute(p))
+	if message == "" && len(r.unhandled) > 0 {
+		first := r.unhandled[0]
+		message, stack = "in a promise: "+r.describeThrown(first.promise.Result()), first.stack
+	}
+	if reason := r.stopped.Load(); reason != nil {
+		message = *reason
+	}
+	if message == "" {
+		return &r.outcome
+	}
+	failure := p.runtimeError(clip(message, maxMessage), stack)
+	failure.Refused, failure.Refusal = r.outcome.Refused, r.outcome.Refusal
+	return failure
+}
+
+func (r *Run) execute(p *Program) error {
+	function, err := r.vm.RunProgram(p.code)
+	if err != nil {
+		return err
+	}
+	script, _ := goja.AssertFunction(function)
+	value, err := script(r.vm.GlobalObject())
+	if err != nil || goja.IsUndefined(value) && !r.job.WatchModel {
+		return err
+	}
+	return r.protect(func() {
+		r.outcome.Value = r.toJSON(r.settle(value))
+		if r.job.WatchModel {
+			r.outcome.Model = r.fieldsToJSON("model", r.vm.Get("model"))
+		}
+	})
+}
+
+// settle returns the value of a promise, and any other value as it is. With no
+// timers, a promise that is still pending will always be.
+func (r *Run) settle(value goja.Value) goja.Value {
+	if object, ok := value.(*goja.Object); !ok || object.ExportType() != reflect.TypeFor[*goja.Promise]() {
+		return value
+	}
+	promise := value.Export().(*goja.Promise)
+	if promise.State() == goja.PromiseStatePending {
+		panic(r.vm.NewTypeError("the returned promise never settles"))
+	}
+	return promise.Result()
+}
+
+func (r *Run) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+	if operation == goja.PromiseRejectionReject {
+		r.unhandled = append(r.unhandled, rejection{promise, r.vm.CaptureCallStack(8, nil)})
+		return
+	}
+	r.unhandled = slices.DeleteFunc(r.unhandled, func(u rejection) bool { return u.promise == promise })
+}
+
+// protect runs Go code that may reach script code, through a getter or a
+// toString, and returns what that throws.
+func (r *Run) protect(f func()) error {
+	call, _ := goja.AssertFunction(r.function(func(goja.FunctionCall) goja.Value {
+		f()
+		return goja.Undefined()
+	}))
+	_, err := call(goja.Undefined())
+	return err
+}
+
+func (r *Run) describe(err error) (message string, stack []goja.StackFrame) {
+	// Not errors.As: unwrapping an exception can run script code.
+	switch err := err.(type) { //nolint:errorlint // see above
+	case nil:
+		return "", nil
+	case *goja.StackOverflowError:
+		return pipe.TooDeep, err.Stack()
+	case *goja.InterruptedError:
+		return "interrupted", err.Stack()
+	case *goja.Exception:
+		return r.describeThrown(err.Value()), err.Stack()
+	default:
+		return err.Error(), nil
+	}
+}
+
+func (r *Run) describeThrown(thrown goja.Value) string {
+	var text string
+	if err := r.protect(func() { text = r.display(thrown) }); err != nil || text == "" {
+		return "the script threw a value that has no text"
+	}
+	return text
+}
+
+// ask sends a request to the pool and waits for the reply.
+func (r *Run) ask(request *pipe.Request) *pipe.Reply {
+	r.send(request)
+	reply, err := pipe.Expect[*pipe.Reply](r.conn)
+	if err != nil {
+		r.abort(err.Error())
+	}
+	if reply.TimeIsUp {
+		r.abort(pipe.OutOfTime(r.job.Timeout))
+	}
+	return reply
+}
+
+func (r *Run) send(m pipe.Message) {
+	if reason := r.stopped.Load(); reason != nil {
+		r.abort(*reason)
+	}
+	if err := r.conn.Send(m); err != nil {
+		r.abort(err.Error())
+	}
+}
+
+// abort is Stop for a built-in function: it does not return.
+func (r *Run) abort(reason string) {
+	r.Stop(reason)
+	r.throw("", reason)
+}
+
+// throw throws an Error, with a code unless that is empty.
+func (r *Run) throw(code, message string) {
+	thrown, err := r.vm.New(r.vm.Get("Error"), r.vm.ToValue(message))
+	r.must(err)
+	if code != "" {
+		r.set(thrown, "code", code)
+	}
+	panic(thrown)
+}
+
+// must passes on to the script an error that goja returned to Go.
+func (r *Run) must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// clip shortens text to about limit bytes.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%s… (%d bytes)", strings.ToValidUTF8(text[:limit], ""), len(text))
+}

@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"encoding/hex"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/dop251/goja"
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// searchParams is an instance of URLSearchParams. The URL library's own is not
+// used: it reads %2B as a space and leaves & and = in a value unescaped.
+type searchParams struct {
+	run   *Run
+	pairs []pair
+	url   *whatwg.Url // whose query this is, or nil
+}
+
+type pair struct{ name, value string }
+
+type class struct{ constructor, prototype *goja.Object }
+
+func (r *Run) paramsClass() *class {
+	if r.params != nil {
+		return r.params
+	}
+	constructor := r.newClass("URLSearchParams", func(call goja.ConstructorCall) goja.DynamicObject {
+		return &searchParams{run: r, pairs: r.initialPairs(call.Argument(0))}
+	})
+	method := func(name string) goja.Value {
+		return r.function(func(call goja.FunctionCall) goja.Value { return receiver[*searchParams](r, call).call(name, call) })
+	}
+	r.params = &class{constructor, prototypeOf(constructor)}
+	r.must(r.params.prototype.SetSymbol(goja.SymIterator, method("entries")))
+	r.inheritLazily(r.params.prototype, method,
+		"append", "delete", "set", "sort", "get", "getAll", "has", "toString", "toJSON", "forEach", "keys", "values", "entries")
+	return r.params
+}
+
+func (s *searchParams) Keys() []string              { return nil }
+func (s *searchParams) Has(name string) bool        { return name == "size" }
+func (s *searchParams) Set(string, goja.Value) bool { return false }
+func (s *searchParams) Delete(string) bool          { return false }
+
+func (s *searchParams) Get(name string) goja.Value {
+	if !s.Has(name) {
+		return nil
+	}
+	return s.run.vm.ToValue(len(s.pairs))
+}
+
+func (r *Run) initialPairs(init goja.Value) (pairs []pair) {
+	object, ok := init.(*goja.Object)
+	if !ok {
+		return parseForm(strings.TrimPrefix(r.text(init), "?"))
+	}
+	if absent(object.GetSymbol(goja.SymIterator)) {
+		for _, name := range object.Keys() {
+			pairs = append(pairs, pair{name, object.Get(name).String()})
+		}
+		return pairs
+	}
+	r.vm.ForOf(object, func(entry goja.Value) bool {
+		var parts []string
+		r.vm.ForOf(entry, func(part goja.Value) bool {
+			parts = append(parts, part.String())
+			return len(parts) <= 2
+		})
+		if len(parts) != 2 {
+			panic(r.vm.NewTypeError("each entry of URLSearchParams must be a name and a value"))
+		}
+		pairs = append(pairs, pair{parts[0], parts[1]})
+		return true
+	})
+	return pairs
+}
+
+// call runs a method. Those that iterate take a snapshot, so a loop may change the pairs.
+func (s *searchParams) call(method string, call goja.FunctionCall) goja.Value {
+	r := s.run
+	switch method {
+	case "toString", "toJSON":
+		return r.vm.ToValue(formatForm(s.pairs))
+	case "keys", "values", "entries":
+		return r.invoke(s.list(method), "values")
+	case "forEach":
+		for _, p := range slices.Clone(s.pairs) {
+			r.invoke(call.Argument(0), "call", call.Argument(1), r.vm.ToValue(p.value), r.vm.ToValue(p.name), call.This)
+		}
+		return goja.Undefined()
+	}
+
+	given, anyValue := pair{call.Argument(0).String(), call.Argument(1).String()}, goja.IsUndefined(call.Argument(1))
+	named := func(p pair) bool { return p.name == given.name }
+	matches := func(p pair) bool { return p == given || anyValue && named(p) }
+	first := slices.IndexFunc(s.pairs, named)
+	switch method {
+	case "has":
+		return r.vm.ToValue(slices.ContainsFunc(s.pairs, matches))
+	case "get":
+		if first < 0 {
+			return goja.Null()
+		}
+		return r.vm.ToValue(s.pairs[first].value)
+	case "getAll":
+		found := searchParams{run: r, pairs: slices.DeleteFunc(slices.Clone(s.pairs), func(p pair) bool { return !named(p) })}
+		return found.list("values")
+	case "append":
+		s.pairs = append(s.pairs, given)
+	case "set":
+		if first < 0 {
+			first = len(s.pairs)
+		}
+		s.pairs = slices.Insert(slices.DeleteFunc(s.pairs, named), first, given)
+	case "delete":
+		s.pairs = slices.DeleteFunc(s.pairs, matches)
+	case "sort":
+		slices.SortStableFunc(s.pairs, func(a, b pair) int {
+			return slices.Compare(utf16.Encode([]rune(a.name)), utf16.Encode([]rune(b.name)))
+		})
+	}
+	if s.url != nil {
+		s.url.SetSearch(formatForm(s.pairs))
+	}
+	return goja.Undefined()
+}
+
+// list returns an array of the "keys", the "values" or the "entries".
+func (s *searchParams) list(what string) goja.Value {
+	items := make([]any, len(s.pairs))
+	for i, p := range s.pairs {
+		switch what {
+		case "keys":
+			items[i] = p.name
+		case "values":
+			items[i] = p.value
+		default:
+			items[i] = s.run.vm.NewArray(p.name, p.value)
+		}
+	}
+	return s.run.vm.NewArray(items...)
+}
+
+func parseForm(query string) (pairs []pair) {
+	for part := range strings.SplitSeq(query, "&") {
+		if part != "" {
+			name, value, _ := strings.Cut(part, "=")
+			pairs = append(pairs, pair{unescapeForm(name), unescapeForm(value)})
+		}
+	}
+	return pairs
+}
+
+// unescapeForm keeps a malformed escape as it is, where net/url would fail.
+func unescapeForm(text string) string {
+	text = strings.ReplaceAll(text, "+", " ")
+	out := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if decoded, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
+				out = append(out, decoded...)
+				i += 2
+				continue
+			}
+		}
+		out = append(out, text[i])
+	}
+	return strings.ToValidUTF8(string(out), "\ufffd")
+}
+
+func formatForm(pairs []pair) string {
+	parts := make([]string, len(pairs))
+	for i, p := range pairs {
+		parts[i] = url.QueryEscape(p.name) + "=" + url.QueryEscape(p.value)
+	}
+	// The standard and net/url differ on two characters.
+	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(parts, "&"), "%2A", "*"), "~", "%7E")
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dop251/goja"
+)
+
+type builtin = func(goja.FunctionCall) goja.Value
+
+func (r *Run) function(f builtin) goja.Value { return r.vm.ToValue(f) }
+
+// set defines an ordinary property, whatever setters the script has planted.
+func (r *Run) set(object *goja.Object, name string, value any) {
+	r.must(object.DefineDataProperty(name, r.vm.ToValue(value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+}
+
+// method defines a function that is not enumerated.
+func (r *Run) method(object *goja.Object, name string, f builtin) {
+	r.must(object.DefineDataProperty(name, r.function(f), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+}
+
+// invoke calls a method of a script's value.
+func (r *Run) invoke(value goja.Value, name string, args ...goja.Value) goja.Value {
+	f, ok := goja.AssertFunction(value.ToObject(r.vm).Get(name))
+	if !ok {
+		panic(r.vm.NewTypeError("%s is not a function", name))
+	}
+	result, err := f(value, args...)
+	r.must(err)
+	return result
+}
+
+func absent(value goja.Value) bool {
+	return value == nil || goja.IsUndefined(value) || goja.IsNull(value)
+}
+
+// text returns a value as a string, and "" for null and undefined.
+func (r *Run) text(value goja.Value) string {
+	if absent(value) {
+		return ""
+	}
+	return r.bounded(value.String())
+}
+
+func (r *Run) bounded(text string) string {
+	if len(text) > maxValue {
+		r.throw("too_large", fmt.Sprintf("a value of %d bytes is too large to leave the script; the limit is %d MiB", len(text), maxValue>>20))
+	}
+	return text
+}
+
+// toJSON returns "" for a value that JSON cannot hold, such as undefined.
+func (r *Run) toJSON(value goja.Value) string {
+	return r.text(r.invoke(r.vm.Get("JSON"), "stringify", value))
+}
+
+// fieldsToJSON encodes an object of a link's fields. It refuses the values that
+// JSON would turn into null, which would quietly clear an expiry or a limit.
+func (r *Run) fieldsToJSON(what string, value goja.Value) string {
+	object, ok := value.(*goja.Object)
+	if !ok || object.ClassName() != "Object" {
+		r.throw("invalid_request", what+" must be an object, such as { Url: 'https://example.com/' }")
+	}
+	for _, name := range object.Keys() {
+		field := object.Get(name)
+		date, isObject := field.(*goja.Object)
+		if goja.IsNaN(field) || goja.IsInfinity(field) || isObject && date.ClassName() == "Date" && math.IsNaN(date.ToFloat()) {
+			r.throw("invalid_request", fmt.Sprintf("%s is %s", name, field))
+		}
+	}
+	return r.toJSON(object)
+}
+
+// display returns a value as a person would want to read it.
+func (r *Run) display(value goja.Value) string {
+	object, ok := value.(*goja.Object)
+	if !ok {
+		return value.String()
+	}
+	switch object.ClassName() {
+	case "Error":
+		if code := r.text(object.Get("code")); code != "" {
+			return fmt.Sprintf("%s (%s)", object.String(), code)
+		}
+	case "Object", "Array", "Date":
+		var text string
+		if r.vm.Try(func() { text = r.toJSON(object) }) == nil && text != "" {
+			return text
+		}
+	}
+	return object.String()
+}

@@ -1,0 +1,129 @@
+// Package fair shares a few slots among tenants, so that one who fills them
+// cannot keep the others out.
+package fair
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// ErrBusy means that no slot came free in time.
+var ErrBusy = errors.New("no free slot")
+
+// Gate has shared slots, which anyone may take, and reserved slots, which only
+// a tenant that holds no other may take. Waiting tenants are served in turn,
+// and each tenant's callers in order of arrival.
+type Gate struct {
+	shared, total int
+
+	mu      sync.Mutex
+	taken   int
+	tenants map[int64]*tenant // those that hold a slot or wait for one
+	turns   list.List         // of *tenant: those that wait
+}
+
+type tenant struct {
+	id      int64
+	held    int
+	waiters list.List // of chan struct{}, closed on admission
+	turn    *list.Element
+}
+
+// NewGate returns a Gate with the given numbers of slots.
+func NewGate(shared, reserved int) *Gate {
+	return &Gate{shared: shared, total: shared + reserved, tenants: map[int64]*tenant{}}
+}
+
+// Enter takes a slot, which Leave gives back. It returns ErrBusy once it has
+// waited for patience, or the context's error.
+func (g *Gate) Enter(ctx context.Context, id int64, patience time.Duration) error {
+	g.mu.Lock()
+	t := g.tenants[id]
+	if t == nil {
+		t = &tenant{id: id}
+		g.tenants[id] = t
+	}
+	if g.admits(t) {
+		g.taken++
+		t.held++
+		g.mu.Unlock()
+		return nil
+	}
+	admitted := make(chan struct{})
+	place := t.waiters.PushBack(admitted)
+	if t.turn == nil {
+		t.turn = g.turns.PushBack(t)
+	}
+	g.mu.Unlock()
+
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	select {
+	case <-admitted:
+		return nil
+	case <-timer.C:
+		return g.giveUp(t, place, ErrBusy)
+	case <-ctx.Done():
+		return g.giveUp(t, place, ctx.Err())
+	}
+}
+
+// giveUp leaves the queue and returns why, unless admission came first.
+func (g *Gate) giveUp(t *tenant, place *list.Element, why error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	select {
+	case <-place.Value.(chan struct{}):
+		return nil
+	default:
+		t.waiters.Remove(place)
+		g.tidy(t)
+		return why
+	}
+}
+
+// Leave gives back a slot that the tenant holds.
+func (g *Gate) Leave(id int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	t := g.tenants[id]
+	g.taken--
+	t.held--
+	g.tidy(t)
+	for next := g.next(); next != nil; next = g.next() {
+		g.taken++
+		next.held++
+		close(next.waiters.Remove(next.waiters.Front()).(chan struct{}))
+		g.turns.MoveToBack(next.turn)
+		g.tidy(next)
+	}
+}
+
+func (g *Gate) admits(t *tenant) bool {
+	return g.taken < g.shared || t.held == 0 && g.taken < g.total
+}
+
+func (g *Gate) next() *tenant {
+	for e := g.turns.Front(); e != nil && g.taken < g.total; e = e.Next() {
+		if t := e.Value.(*tenant); g.admits(t) {
+			return t
+		}
+	}
+	return nil
+}
+
+func (g *Gate) tidy(t *tenant) {
+	if t.waiters.Len() > 0 {
+		return
+	}
+	if t.turn != nil {
+		g.turns.Remove(t.turn)
+		t.turn = nil
+	}
+	if t.held == 0 {
+		delete(g.tenants, t.id)
+	}
+}

@@ -1,0 +1,107 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/metrics"
+	"sync"
+	"time"
+
+	"shorturl/scripting/internal/confine"
+	"shorturl/scripting/internal/engine"
+	"shorturl/scripting/internal/pipe"
+)
+
+const (
+	checkEvery = 10 * time.Millisecond
+	// maxKept is the most memory that a worker may carry from one job to the next.
+	maxKept = 48 << 20
+)
+
+// A watchdog checks a running job's time and memory, and that the parent lives.
+// It stops the script politely, which yields a line number. A script that is
+// deep in a built-in function does not notice: if it is over its memory the
+// watchdog ends the process, and if it is over its time the parent does.
+type watchdog struct {
+	memory int64
+	parent int
+
+	mu       sync.Mutex
+	timer    *time.Timer
+	samples  []metrics.Sample
+	run      *engine.Run // nil between jobs
+	timeout  time.Duration
+	started  time.Time
+	tooLarge bool // the last check found the job over its memory
+}
+
+func newWatchdog(memory int64) *watchdog {
+	d := &watchdog{memory: memory, parent: os.Getppid(), samples: []metrics.Sample{
+		{Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/stacks:bytes"},
+	}}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.timer = time.AfterFunc(checkEvery, d.check)
+	return d
+}
+
+func (d *watchdog) start(run *engine.Run, timeout time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.run, d.timeout, d.started, d.tooLarge = run, timeout, time.Now(), false
+	d.timer.Reset(checkEvery)
+}
+
+// finish ends the watch and returns the bytes in use.
+func (d *watchdog) finish() int64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.run = nil
+	d.timer.Stop()
+	return d.used()
+}
+
+func (d *watchdog) check() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.run != nil {
+		d.enforce()
+		d.timer.Reset(checkEvery)
+	}
+}
+
+func (d *watchdog) enforce() {
+	if confine.Orphaned(d.parent) {
+		os.Exit(1)
+	}
+	if d.timeout > 0 && time.Since(d.started) >= d.timeout {
+		d.run.Stop(pipe.OutOfTime(d.timeout))
+	}
+	if d.tooLarge {
+		fmt.Fprintln(os.Stderr, pipe.OutOfMemory(d.memory))
+		os.Exit(1)
+	}
+	if d.tooLarge = d.over(d.used()); d.tooLarge {
+		d.run.Stop(pipe.OutOfMemory(d.memory))
+	}
+}
+
+func (d *watchdog) over(used int64) bool { return d.memory > 0 && used > d.memory }
+
+// used returns the bytes in use. Where garbage could be what puts them over the
+// limit, it collects first.
+func (d *watchdog) used() int64 {
+	used := d.read()
+	if d.over(used) && used < 2*d.memory {
+		runtime.GC()
+		used = d.read()
+	}
+	return used
+}
+
+func (d *watchdog) read() int64 {
+	metrics.Read(d.samples)
+	return int64(d.samples[0].Value.Uint64() + d.samples[1].Value.Uint64())
+}

@@ -1,0 +1,107 @@
+// Package worker is the main program of a worker process: it runs one job at a
+// time, within limits, until its standard input closes.
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"shorturl/scripting/internal/confine"
+	"shorturl/scripting/internal/engine"
+	"shorturl/scripting/internal/pipe"
+)
+
+const (
+	maxStack = 32 << 20
+	// gcPercent trades a few megabytes for fewer collections of a heap that is
+	// nearly all garbage.
+	gcPercent = 200
+)
+
+type worker struct {
+	conn     *pipe.Conn
+	watchdog *watchdog
+	programs map[pipe.Program]*engine.Program
+}
+
+// Serve takes over the process and returns its exit status.
+func Serve() int {
+	// A terminal or a service manager signals the whole group, and the parent
+	// still needs its workers to finish the requests in flight.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	if err := serve(pipe.New(os.Stdin, os.Stdout)); !errors.Is(err, io.EOF) {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return 0
+}
+
+func serve(conn *pipe.Conn) error {
+	setup, err := pipe.Expect[*pipe.Setup](conn)
+	if err != nil {
+		return err
+	}
+	if err := prepare(setup); err != nil {
+		return err
+	}
+	w := worker{conn: conn, watchdog: newWatchdog(setup.Memory), programs: map[pipe.Program]*engine.Program{}}
+	for answer := pipe.Message(&pipe.Ready{}); ; {
+		if err := conn.Send(answer); err != nil {
+			return err
+		}
+		job, err := pipe.Expect[*pipe.Job](conn)
+		if err != nil {
+			return err
+		}
+		answer = w.do(job)
+	}
+}
+
+func prepare(setup *pipe.Setup) error {
+	zone, err := time.LoadLocation(setup.TimeZone)
+	if err != nil {
+		return err
+	}
+	engine.SetUpProcess(zone)
+	debug.SetMaxStack(maxStack)
+	debug.SetGCPercent(gcPercent)
+	if setup.Memory > 0 {
+		debug.SetMemoryLimit(setup.Memory)
+	}
+	return confine.Self(setup.Memory)
+}
+
+func (w *worker) do(job *pipe.Job) *pipe.Outcome {
+	run := engine.NewRun(job, w.conn)
+	w.watchdog.start(run, job.Timeout)
+	outcome := w.compileAndRun(job, run)
+	used := w.watchdog.finish()
+	if w.watchdog.over(used) && outcome.Failure == "" {
+		outcome = &pipe.Outcome{Failure: pipe.OutOfMemory(w.watchdog.memory)}
+	}
+	// The pool will not send the source again, so a worker that lacks it must go.
+	lacksProgram := !job.CompileOnly && w.programs[job.Program] == nil
+	outcome.Spent = lacksProgram || used > maxKept || w.watchdog.over(used)
+	return outcome
+}
+
+func (w *worker) compileAndRun(job *pipe.Job, run *engine.Run) *pipe.Outcome {
+	program := w.programs[job.Program]
+	if program == nil {
+		var failure *pipe.Outcome
+		if program, failure = engine.Compile(job.File, job.Source, job.Timeout); failure != nil {
+			return failure
+		}
+		w.programs[job.Program] = program
+	}
+	if job.CompileOnly {
+		return &pipe.Outcome{}
+	}
+	return run.Execute(program)
+}

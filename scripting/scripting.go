@@ -1,0 +1,131 @@
+// Package scripting runs an operator's JavaScript where it cannot harm the
+// program that asked for it.
+//
+// A script can exhaust a Go process in ways that no interpreter setting stops,
+// so a [Pool] compiles and runs scripts in worker processes: copies of this
+// program, each of which must call [ServeIfWorker] before anything else. Every
+// run gets a fresh runtime. A script reaches the outside only through its
+// [Host], its log, and HTTP requests to the hosts that the pool allows.
+package scripting
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"shorturl/scripting/internal/worker"
+)
+
+// workerVariable marks the environment of a worker process.
+const workerVariable = "SHORTURL_SCRIPT_WORKER"
+
+// ServeIfWorker does a worker's job if a Pool started this process, and then
+// returns its exit status and true. Otherwise it returns false at once. Call it
+// first in main, and in the TestMain of any package whose tests run scripts.
+func ServeIfWorker() (status int, was bool) {
+	if os.Getenv(workerVariable) == "" {
+		return 0, false
+	}
+	return worker.Serve(), true
+}
+
+// Script is source text that is known to compile. [Pool.Compile] makes one.
+type Script struct {
+	id           int64
+	file, source string
+}
+
+// Host is the shortenedUrls object. It mirrors the HTTP API.
+type Host interface {
+	// Do performs "create", "get", "update", "delete" or "list". The code is
+	// empty for create and list, and the body is a JSON object. It returns the
+	// API's Response as JSON. A *Refusal is thrown in the script with its code,
+	// and any other error with the code "internal".
+	Do(ctx context.Context, action, code string, body json.RawMessage) (json.RawMessage, error)
+}
+
+// Refusal is a Host's "no", in the API's terms.
+type Refusal struct { //nolint:errname // named for what it is to a script
+	ErrorCode, Message string
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Lane is a class of runs with workers of its own. A run may wait for runs in an
+// earlier lane, through its Host, and never for its own lane or a later one:
+// that is what keeps a full pool from deadlocking.
+type Lane int
+
+// The lanes.
+const (
+	VisitLane     Lane = iota // hooks that a visitor waits for
+	OperationLane             // hooks around a change
+	TaskLane                  // scripts whose changes fire hooks
+	laneCount
+)
+
+// Call is one run of a script.
+type Call struct {
+	Script *Script
+	Lane   Lane
+	// Timeout limits the run, including its waits for the Host and for HTTP.
+	// 0 means no limit.
+	Timeout time.Duration
+
+	Context Context
+	// Model is the script's model: a JSON object, or nil for null.
+	Model json.RawMessage
+	// Editable asks for Result.Changes.
+	Editable bool
+
+	Host Host
+	// Log receives the script's output, unless it is nil.
+	Log func(level slog.Level, text string)
+	// Print, unless it is nil, receives console.log and console.info in Log's
+	// place. It means that a person is watching, so the limits of 1,000 lines a
+	// run and 4,000 bytes a line are lifted.
+	Print func(text string)
+}
+
+// Context holds the values of the script's context object. Workers are shared
+// fairly by TenantID.
+type Context struct {
+	TenantID, SiteID            int64
+	LoginID, Controller, Action string
+	Args                        []string
+	Body                        json.RawMessage
+
+	Code, UserAgent, Language, Referrer, ClientAddress, Query string
+}
+
+// Result is what a script decided.
+type Result struct {
+	// Value is what the script returned, or nil.
+	Value json.RawMessage
+	// Changes holds the members of the model that the script added or changed,
+	// and null for those that it removed.
+	Changes map[string]json.RawMessage
+	// Refused tells whether context.Error was called, and Refusal with what.
+	// They are set even if the script went on to fail.
+	Refused bool
+	Refusal string
+	// Redirect is the URL last given to context.Redirect, unchecked.
+	Redirect string
+}
+
+// Error is a script's failure: it does not compile, it threw, or it passed a limit.
+type Error struct {
+	File         string
+	Line, Column int // from 1; 0 if unknown, as when the script had to be killed
+	Message      string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+}
