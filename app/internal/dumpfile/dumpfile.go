@@ -1,0 +1,171 @@
+// Package dumpfile writes and reads the JSON lines export: a header, one kv.Record a line, and a
+// last line that counts and hashes the records, so that a file cut at a line end is known to be.
+package dumpfile
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"shorturl/kv"
+)
+
+const (
+	formatName = "shorturl"
+	version    = 1
+
+	// maxLineBytes bounds a line, of which the longest is a link with all its history and statistics.
+	maxLineBytes = 256 << 20
+)
+
+// The header has no time in it, so that equal stores give equal files.
+type header struct {
+	Format  string
+	Version int
+}
+
+type trailer struct{ End Seal }
+
+// Seal identifies the records of a dump. SHA256 covers their lines without the line ends, which
+// copying between systems may change.
+type Seal struct {
+	Records int64
+	SHA256  string
+}
+
+// Write writes all of a store.
+func Write(ctx context.Context, w io.Writer, store kv.DumpStore) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false) // keeps the "&" of a URL searchable
+	write := func(value any) error {
+		line.Reset()
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+		_, err := out.Write(line.Bytes())
+		return err
+	}
+
+	if err := write(header{formatName, version}); err != nil {
+		return err
+	}
+	sum, records := sha256.New(), int64(0)
+	err := store.Dump(ctx, func(record kv.Record) error {
+		err := write(&record)
+		sum.Write(bytes.TrimSpace(line.Bytes()))
+		records++
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := write(trailer{Seal{records, hex.EncodeToString(sum.Sum(nil))}}); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// Error says that a file is not a whole, unchanged dump that this version can read.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+const errCutShort = Error("the export is cut short: its last line is missing; export or copy it again")
+
+// Read passes each record with its line to each. Whether the records are whole and unchanged is
+// known only at the end, so read a file once before acting on any of it.
+func Read(r io.Reader, each func(line int, record kv.Record) error) (Seal, error) {
+	return scan(r, func(line int, text []byte) error {
+		var record kv.Record
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&record); err != nil {
+			if errors.Is(err, io.ErrUnexpectedEOF) {
+				return errCutShort
+			}
+			return Error(fmt.Sprintf("line %d of the export is damaged: %v", line, err))
+		}
+		if kinds(record) != 1 {
+			return Error(fmt.Sprintf("line %d of the export is damaged: it is not one record", line))
+		}
+		return each(line, record)
+	})
+}
+
+// Verify checks that a dump is whole and unchanged, without decoding its records.
+func Verify(r io.Reader) (Seal, error) {
+	return scan(r, func(int, []byte) error { return nil })
+}
+
+func scan(r io.Reader, each func(line int, text []byte) error) (Seal, error) {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
+	var (
+		sum     = sha256.New()
+		records int64
+		seal    *Seal
+	)
+	for line := 1; lines.Scan(); line++ {
+		var err error
+		switch text := bytes.TrimSpace(lines.Bytes()); {
+		case line == 1:
+			err = checkHeader(text)
+		case len(text) == 0:
+		case seal != nil:
+			err = Error(fmt.Sprintf("line %d comes after the end of the export; import joined files one by one", line))
+		case bytes.HasPrefix(text, []byte(`{"End":`)):
+			var last trailer
+			if seal = &last.End; json.Unmarshal(text, &last) != nil {
+				err = errCutShort
+			}
+		default:
+			sum.Write(text)
+			records++
+			err = each(line, text)
+		}
+		if err != nil {
+			return Seal{}, err
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return Seal{}, Error("the export is damaged: a line is longer than 256 MiB")
+	case err != nil:
+		return Seal{}, err
+	case seal == nil:
+		return Seal{}, errCutShort
+	case *seal != Seal{records, hex.EncodeToString(sum.Sum(nil))}:
+		return Seal{}, Error("the export was changed or damaged after it was written: its checksum does not match; export it again, or use CSV for links that you want to edit")
+	}
+	return *seal, nil
+}
+
+func checkHeader(text []byte) error {
+	var h header
+	if err := json.Unmarshal(text, &h); err != nil || h.Format != formatName || h.Version < 1 {
+		return Error("the first line is not that of a shorturl export; the file is damaged or cut short")
+	}
+	if h.Version > version {
+		return Error(fmt.Sprintf("the export has format %d, and this shorturl reads up to %d; import it with a newer one", h.Version, version))
+	}
+	return nil
+}
+
+func kinds(r kv.Record) (n int) {
+	for _, set := range []bool{
+		r.Tenant != nil, r.User != nil, r.Key != nil, r.Counter > 0, r.Link != nil, r.Tombstone != nil, r.TenantDay != nil, r.Audit != nil,
+	} {
+		if set {
+			n++
+		}
+	}
+	return n
+}
