@@ -1,0 +1,131 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/rules"
+)
+
+// chunksPerPage bounds the rows of redirect_audit that a page reads.
+const chunksPerPage = 64
+
+// auditRow is a row of either table. A record's position in the trail is id*maxChunk plus its index in the row.
+type auditRow struct {
+	id     uint64
+	data   []byte
+	packed bool
+	// last marks the end of a full read: beyond it, that table has rows that were not read.
+	last bool
+}
+
+func (r auditRow) records() (records []kv.AuditRecord, err error) {
+	if r.packed {
+		records, err = decodeRedirects(r.data)
+	} else {
+		records = make([]kv.AuditRecord, 1)
+		err = decodeJSON(r.data, &records[0])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("row %d of the audit trail: %w", r.id, err)
+	}
+	return records, nil
+}
+
+// Audit implements kv.AuditStore.
+func (s *Store) Audit(ctx context.Context, query kv.AuditQuery) (page kv.AuditPage, err error) {
+	err = s.read(ctx, func(db session) error {
+		page, err = readAudit(db, query)
+		return err
+	})
+	return page, err
+}
+
+func readAudit(db session, query kv.AuditQuery) (page kv.AuditPage, err error) {
+	query.Limit = max(query.Limit, 1)
+	if query.NewestFirst && query.After == 0 {
+		query.After = math.MaxUint64
+	}
+	rows, err := readAuditRows(db, &query)
+	if err != nil {
+		return page, err
+	}
+	reached := query.After
+	for _, r := range rows {
+		records, err := r.records()
+		if err != nil {
+			return page, err
+		}
+		inOrder := slices.All(records)
+		if query.NewestFirst {
+			inOrder = slices.Backward(records)
+		}
+		for i := range inOrder {
+			position := r.id*maxChunk + uint64(i)
+			if compareInTrail(&query, position, reached) <= 0 {
+				continue
+			}
+			if len(page.Records) == query.Limit {
+				page.Next = reached
+				return page, nil
+			}
+			if reached = position; rules.MatchesAudit(&query, &records[i]) {
+				page.Records = append(page.Records, records[i])
+			}
+		}
+		if r.last {
+			page.Next = reached
+			break
+		}
+	}
+	return page, nil
+}
+
+// readAuditRows returns the next rows of both tables, starting with the one that the cursor is in.
+func readAuditRows(db session, query *kv.AuditQuery) ([]auditRow, error) {
+	onward := `id >= $1 ORDER BY id LIMIT $2`
+	if query.NewestFirst {
+		onward = `id <= $1 ORDER BY id DESC LIMIT $2`
+	}
+	// Unfiltered, a page needs the cursor's row, its own, and one to show that more remain.
+	limit := query.Limit + 2
+	if query.TenantID != 0 || query.Code != "" || query.Action != "" {
+		limit = max(limit, pageSize)
+	}
+	var b batch
+	var rows []auditRow
+	queue := func(packed bool, limit int, sql string, args ...any) {
+		read := 0
+		b.query(func(result pgx.Row) error {
+			read++
+			r := auditRow{packed: packed, last: read == limit}
+			err := result.Scan(&r.id, &r.data)
+			rows = append(rows, r)
+			return err
+		}, sql+onward, append([]any{query.After / maxChunk, limit}, args...)...)
+	}
+	if query.Code == "" {
+		queue(false, limit, `SELECT id, record FROM audit WHERE `)
+	} else {
+		queue(false, limit, `SELECT id, record FROM audit WHERE code = $3 AND `, []byte(query.Code))
+	}
+	if query.Action == "" || query.Action == kv.ActionRedirect {
+		queue(true, min(limit, chunksPerPage), `SELECT id, redirects FROM redirect_audit WHERE `)
+	}
+	err := db.send(&b)
+	slices.SortFunc(rows, func(a, b auditRow) int { return compareInTrail(query, a.id, b.id) })
+	return rows, err
+}
+
+func compareInTrail(query *kv.AuditQuery, a, b uint64) int {
+	if query.NewestFirst {
+		return cmp.Compare(b, a)
+	}
+	return cmp.Compare(a, b)
+}

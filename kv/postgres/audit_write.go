@@ -1,0 +1,179 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"shorturl/kv"
+)
+
+const (
+	// maxChunk is the most redirects in a row of redirect_audit. It is part of the format of a cursor.
+	maxChunk = 1024
+	// maxChunkSpan bounds, in seconds, how long a redirect outlives its retention for sharing a row with later ones.
+	maxChunkSpan = 60 * 60
+	// chunkOverhead is about what a row's header and index entry take. It counts against the size limit.
+	chunkOverhead = 80
+	// trimStep is how many rows of a table one call of TrimAudit looks at.
+	trimStep = 500
+)
+
+const (
+	selectRedirectBytes = `SELECT bytes FROM redirect_audit_size`
+	addRedirectBytes    = `UPDATE redirect_audit_size SET bytes = bytes + $1`
+)
+
+// chunk is a row of redirect_audit in the making.
+type chunk struct {
+	first, latest int64
+	records       int32
+	data          []byte
+}
+
+type chunks []*chunk
+
+func (all *chunks) add(unix, tenantID, count int64, code string, address []byte) {
+	if n := len(*all); n == 0 || !(*all)[n-1].takes(unix) {
+		*all = append(*all, &chunk{first: unix, latest: unix})
+	}
+	c := (*all)[len(*all)-1]
+	c.latest, c.records, c.data = max(c.latest, unix), c.records+1, appendRedirect(c.data, unix, tenantID, count, code, address)
+}
+
+func (c *chunk) takes(unix int64) bool {
+	return c.records < maxChunk && max(unix-c.first, c.first-unix) <= maxChunkSpan
+}
+
+func (all chunks) queue(b *batch) {
+	var size int
+	for _, c := range all {
+		size += len(c.data) + chunkOverhead
+	}
+	b.Queue(`INSERT INTO redirect_audit SELECT nextval('audit_ids'), * FROM unnest($1::bigint[], $2::integer[], $3::bytea[])`,
+		column(all, func(c *chunk) int64 { return c.latest }), column(all, func(c *chunk) int32 { return c.records }),
+		column(all, func(c *chunk) []byte { return c.data }))
+	b.Queue(addRedirectBytes, size)
+}
+
+func queueVisitAudit(b *batch, visits []kv.Visit) {
+	var all chunks
+	var address []byte
+	for i := range visits {
+		visit := &visits[i]
+		count := int64(visit.Count)
+		if count == 1 {
+			count = 0
+		}
+		address = visit.Address.AppendTo(address[:0])
+		all.add(visit.Unix, visit.TenantID, count, visit.Code, address)
+	}
+	all.queue(b)
+}
+
+// queueAudit appends records to the trail, with a statement for each run of them that goes into one table.
+func queueAudit(b *batch, records []kv.AuditRecord) error {
+	for len(records) > 0 {
+		n := 1
+		for n < len(records) && packs(&records[n]) == packs(&records[0]) {
+			n++
+		}
+		if packs(&records[0]) {
+			var all chunks
+			for _, r := range records[:n] {
+				all.add(r.Time.Unix(), r.TenantID, r.Count, r.Code, []byte(r.Address))
+			}
+			all.queue(b)
+		} else if err := queueAuditRows(b, records[:n]); err != nil {
+			return err
+		}
+		records = records[n:]
+	}
+	return nil
+}
+
+// packs reports whether a record has no more than a row of redirect_audit keeps.
+func packs(r *kv.AuditRecord) bool {
+	return r.Action == kv.ActionRedirect && r.Actor == "" && r.URL == "" && r.Detail == ""
+}
+
+func queueAuditRows(b *batch, records []kv.AuditRecord) (err error) {
+	times, codes, texts := make([]int64, len(records)), make([][]byte, len(records)), make([][]byte, len(records))
+	for i, record := range records {
+		record.Time = record.Time.Truncate(time.Second).UTC()
+		if times[i] = record.Time.Unix(); record.Code != "" {
+			codes[i] = []byte(record.Code)
+		}
+		if texts[i], err = json.Marshal(record); err != nil {
+			return err
+		}
+	}
+	b.Queue(`INSERT INTO audit SELECT nextval('audit_ids'), * FROM unnest($1::bigint[], $2::bytea[], $3::json[])`, times, codes, texts)
+	return nil
+}
+
+// AppendAudit implements kv.AuditStore.
+func (s *Store) AppendAudit(ctx context.Context, record kv.AuditRecord) error {
+	return s.write(ctx, &write{apply: func(l *ledger) error { return l.Audit(record) }})
+}
+
+// TrimAudit implements kv.AuditStore.
+func (s *Store) TrimAudit(ctx context.Context, before time.Time, maxRedirectBytes int64) (removed int, err error) {
+	err = s.transact(ctx, bulkTimeout, func(db session) error {
+		old, oldChunks, err := findTrimmable(db, before.Unix(), maxRedirectBytes)
+		if err != nil {
+			return err
+		}
+		removed, err = removeAudit(db, old, oldChunks)
+		if err == nil && removed == 0 && len(old)+len(oldChunks) > 0 {
+			return errConflict // another node took these, and more may be left
+		}
+		return err
+	})
+	return removed, err
+}
+
+// findTrimmable returns the ids to remove from the start of audit and of redirect_audit.
+func findTrimmable(db session, before, maxRedirectBytes int64) (old, oldChunks []int64, err error) {
+	var b batch
+	var total int64
+	b.query(collect(&old), `SELECT id FROM (SELECT id, time FROM audit ORDER BY id LIMIT $1) AS oldest WHERE time < $2`, trimStep, before)
+	b.query(into(&total), selectRedirectBytes)
+	b.query(func(result pgx.Row) error {
+		var id, latest, size int64
+		err := result.Scan(&id, &latest, &size)
+		if latest < before || maxRedirectBytes > 0 && total > maxRedirectBytes {
+			oldChunks, total = append(oldChunks, id), total-size-chunkOverhead
+		}
+		return err
+	}, `SELECT id, time, octet_length(redirects) FROM redirect_audit ORDER BY id LIMIT $1`, trimStep)
+	err = db.send(&b)
+	return old, oldChunks, err
+}
+
+func removeAudit(db session, ids, chunkIDs []int64) (removed int, err error) {
+	var b batch
+	var freed int64
+	tally := func(result pgx.Row) error {
+		var records, size int64
+		err := result.Scan(&records, &size)
+		removed, freed = removed+int(records), freed+size
+		return err
+	}
+	b.Queue(begin)
+	// No process retries a batch of visits for this long.
+	b.Queue(`DELETE FROM visit_writers WHERE seen_at < now() - interval '30 days'`)
+	if len(ids) > 0 {
+		b.query(tally, `DELETE FROM audit WHERE id = ANY($1) RETURNING 1, 0`, ids)
+	}
+	if len(chunkIDs) > 0 {
+		b.query(tally, `DELETE FROM redirect_audit WHERE id = ANY($1) RETURNING records, octet_length(redirects) + $2`,
+			chunkIDs, chunkOverhead)
+	}
+	if err := db.send(&b); err != nil || freed == 0 {
+		return removed, err
+	}
+	return removed, db.exec(addRedirectBytes, -freed)
+}

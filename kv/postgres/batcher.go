@@ -1,0 +1,110 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"shorturl/kv"
+)
+
+// A job is work that can share a round trip or a transaction with others.
+type job interface {
+	// size is the job's share of a batch's limit.
+	size() int
+}
+
+// batcher runs the jobs that have queued while its workers were busy as one batch. It has no timer, so a job that
+// comes alone is not delayed.
+type batcher[J job] struct {
+	run     func([]J) error
+	limit   int
+	queue   chan ticket[J]
+	workers sync.WaitGroup
+
+	mu      sync.RWMutex // held to send on the queue, so that it is not closed meanwhile
+	stopped bool
+}
+
+type ticket[J job] struct {
+	job  J
+	done chan error
+}
+
+func startBatcher[J job](workers, limit int, run func([]J) error) *batcher[J] {
+	b := &batcher[J]{run: run, limit: limit, queue: make(chan ticket[J])}
+	for range workers {
+		b.workers.Go(b.work)
+	}
+	return b
+}
+
+// submit waits until a worker has taken the job, and returns where its result will come.
+func (b *batcher[J]) submit(ctx context.Context, job J) (<-chan error, error) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	if b.stopped {
+		return nil, fmt.Errorf("%w: it is closed", kv.ErrUnavailable)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, explain(ctx, err)
+	}
+	done := make(chan error, 1)
+	select {
+	case b.queue <- ticket[J]{job, done}:
+		return done, nil
+	case <-ctx.Done():
+		return nil, explain(ctx, ctx.Err())
+	}
+}
+
+// stop waits for the jobs that have been submitted.
+func (b *batcher[J]) stop() {
+	b.mu.Lock()
+	if !b.stopped {
+		b.stopped = true
+		close(b.queue)
+	}
+	b.mu.Unlock()
+	b.workers.Wait()
+}
+
+func (b *batcher[J]) work() {
+	for first := range b.queue {
+		b.finish(b.gather(first))
+	}
+}
+
+func (b *batcher[J]) gather(first ticket[J]) []ticket[J] {
+	tickets := []ticket[J]{first}
+	for size := first.job.size(); size < b.limit; {
+		select {
+		case next, open := <-b.queue:
+			if !open {
+				return tickets
+			}
+			tickets, size = append(tickets, next), size+next.job.size()
+		default:
+			return tickets
+		}
+	}
+	return tickets
+}
+
+func (b *batcher[J]) finish(tickets []ticket[J]) {
+	err := b.run(column(tickets, func(t ticket[J]) J { return t.job }))
+	for i, t := range tickets {
+		if len(tickets) > 1 && mayBeOneJobs(err) {
+			b.finish(tickets[i : i+1])
+		} else {
+			t.done <- err
+		}
+	}
+}
+
+// mayBeOneJobs reports whether the others in a batch may succeed alone: one job's data was refused or is damaged, or
+// one of several shards is away.
+func mayBeOneJobs(err error) bool {
+	return err != nil && (!errors.Is(err, kv.ErrUnavailable) || hasState(err, "08"))
+}

@@ -1,0 +1,50 @@
+package postgres
+
+import (
+	"context"
+
+	"shorturl/kv/internal/registry"
+)
+
+// lockDocuments admits one transaction at a time, and blocks neither a plain read nor pg_dump.
+const lockDocuments = `LOCK shorturl_format IN SHARE ROW EXCLUSIVE MODE`
+
+// documentBackend implements registry.Backend.
+type documentBackend struct{ store *Store }
+
+func (d documentBackend) ReadTable(ctx context.Context, fn func(registry.Table) error) error {
+	return d.store.read(ctx, func(db session) error { return fn(documents{db}) })
+}
+
+func (d documentBackend) WriteTable(ctx context.Context, fn func(registry.Table) error) error {
+	return d.store.transact(ctx, requestTimeout, func(db session) error {
+		if err := beginDocuments(db); err != nil {
+			return err
+		}
+		return fn(documents{db})
+	})
+}
+
+func beginDocuments(db session) error { return db.exec(begin + `; ` + lockDocuments) }
+
+// documents implements registry.Table.
+type documents struct{ db session }
+
+func (d documents) Get(kind, key string) (value []byte, err error) {
+	err = d.db.query(into(&value), `SELECT value FROM documents WHERE kind = $1 AND key = $2`, kind, []byte(key))
+	return value, err
+}
+
+func (d documents) All(kind string) (values [][]byte, err error) {
+	err = d.db.query(collect(&values), `SELECT value FROM documents WHERE kind = $1 ORDER BY key`, kind)
+	return values, err
+}
+
+func (d documents) Put(kind, key string, value []byte) error {
+	return d.db.exec(`INSERT INTO documents VALUES ($1, $2, $3) ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value`,
+		kind, []byte(key), string(value))
+}
+
+func (d documents) Delete(kind, key string) error {
+	return d.db.exec(`DELETE FROM documents WHERE kind = $1 AND key = $2`, kind, []byte(key))
+}

@@ -1,0 +1,182 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/registry"
+)
+
+// A pager reads one part of a dump, a page at each call.
+type pager func(session) (records []kv.Record, more bool, err error)
+
+// Dump implements kv.DumpStore.
+func (s *Store) Dump(ctx context.Context, emit func(kv.Record) error) error {
+	for _, next := range []pager{documentPage, linkPages(), tombstonePages(), tenantDayPages(), auditPages()} {
+		for more := true; more; {
+			var records []kv.Record
+			err := s.use(ctx, s.reads, bulkTimeout, func(db session) (err error) {
+				records, more, err = next(db)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			for _, record := range records {
+				if err := emit(record); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func documentPage(db session) ([]kv.Record, bool, error) {
+	records, err := registry.Records(documents{db})
+	return records, false, err
+}
+
+func linkPages() pager {
+	var after uint64
+	return func(db session) (records []kv.Record, more bool, err error) {
+		var codes []string
+		byCode := map[string]*kv.LinkRecord{}
+		err = db.query(eachRow(func(r row) {
+			after, codes, byCode[r.code] = r.link.ID, append(codes, r.code), &kv.LinkRecord{Link: *r.link}
+			records = append(records, kv.Record{Link: byCode[r.code]})
+		}), selectRows+`WHERE id > $1 ORDER BY id LIMIT $2`, after, pageSize)
+		if err != nil || len(records) == 0 {
+			return nil, false, err
+		}
+		var b batch
+		stored := totals{}
+		b.query(stored.scan, selectTotals+`WHERE code = ANY($1)`, codes)
+		b.query(eachRevision(func(code string, r kv.Revision) { byCode[code].History = append(byCode[code].History, r) }),
+			selectRevisions+`WHERE code = ANY($1) ORDER BY code, number`, codes)
+		b.query(eachDay(func(code string, day kv.Day) { byCode[code].Days = append(byCode[code].Days, day) }),
+			selectLinkDays+`WHERE code = ANY($1) ORDER BY code, date`, codes)
+		err = db.send(&b)
+		for _, record := range byCode {
+			stored.fill(&record.Link)
+		}
+		return records, len(records) == pageSize, err
+	}
+}
+
+// tombstonePages passes over the links between the tombstones here, so that each read is bounded.
+func tombstonePages() pager {
+	var after string
+	return func(db session) (records []kv.Record, more bool, err error) {
+		read := 0
+		err = db.query(eachRow(func(r row) {
+			if after, read = r.code, read+1; r.tombstone != nil {
+				records = append(records, kv.Record{Tombstone: r.tombstone})
+			}
+		}), selectRows+`WHERE code > $1 ORDER BY code LIMIT $2`, after, pageSize)
+		return records, read == pageSize, err
+	}
+}
+
+func tenantDayPages() pager {
+	last := kv.TenantDay{TenantID: math.MinInt64}
+	return func(db session) (records []kv.Record, more bool, err error) {
+		err = db.query(eachDay(func(tenantID int64, day kv.Day) {
+			last = kv.TenantDay{TenantID: tenantID, Day: day}
+			records = append(records, kv.Record{TenantDay: new(last)})
+		}), selectTenantDays+`WHERE (tenant_id, date) > ($1, $2) ORDER BY tenant_id, date LIMIT $3`, last.TenantID, int32(last.Date), pageSize)
+		return records, len(records) == pageSize, err
+	}
+}
+
+func auditPages() pager {
+	query := kv.AuditQuery{Limit: 16 * maxChunk}
+	return func(db session) ([]kv.Record, bool, error) {
+		page, err := readAudit(db, query)
+		query.After = page.Next
+		return column(page.Records, func(r kv.AuditRecord) kv.Record { return kv.Record{Audit: &r} }), page.Next != 0, err
+	}
+}
+
+// Load implements kv.DumpStore.
+func (s *Store) Load(ctx context.Context, source string, offset int64, records []kv.Record) (loaded int, err error) {
+	err = s.transact(ctx, bulkTimeout, func(db session) error {
+		if err := beginDocuments(db); err != nil {
+			return err
+		}
+		var hasCodes bool
+		if err := db.query(into(&hasCodes), `SELECT true FROM links LIMIT 1`); err != nil {
+			return err
+		}
+		fresh, err := registry.Load(documents{db}, hasCodes, source, offset, records)
+		if err != nil {
+			return err
+		}
+		loaded = len(fresh)
+		return load(db, fresh)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return loaded, nil
+}
+
+func load(db session, records []kv.Record) error {
+	l := newLedger(db)
+	if err := l.fetch(needs{ids: len(records)}); err != nil {
+		return err
+	}
+	days := linkDays{}
+	var tenantDays []kv.TenantDay
+	for _, record := range records {
+		var err error
+		switch {
+		case record.Link != nil:
+			err = loadLink(l, days, record.Link)
+		case record.Tombstone != nil:
+			err = requireNew(l, record.Tombstone.Code)
+			l.set(record.Tombstone.Code, nil, record.Tombstone)
+		case record.TenantDay != nil:
+			tenantDays = append(tenantDays, *record.TenantDay)
+		case record.Audit != nil:
+			err = l.Audit(*record.Audit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Nothing was read that could be out of date, so a conflict would only come again.
+	if err := l.flush(); errors.Is(err, errConflict) && !hasState(err, "") {
+		return fmt.Errorf("a code or a reusable link of the dump %w", kv.ErrExists)
+	} else if err != nil {
+		return err
+	}
+	var b batch
+	days.queuePut(&b)
+	queuePutTenantDays(&b, tenantDays)
+	return db.send(&b)
+}
+
+func loadLink(l *ledger, days linkDays, record *kv.LinkRecord) error {
+	if err := requireNew(l, record.Code); err != nil {
+		return err
+	}
+	if err := l.Insert(new(record.Link)); err != nil {
+		return err
+	}
+	l.entries[record.Code].revisions = record.History
+	for _, day := range record.Days {
+		days.keep(record.Code, day)
+	}
+	return nil
+}
+
+func requireNew(l *ledger, code string) error {
+	if l.entries[code] != nil {
+		return fmt.Errorf("the code %s of the dump %w", code, kv.ErrExists)
+	}
+	return nil
+}

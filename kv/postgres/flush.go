@@ -1,0 +1,182 @@
+package postgres
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"shorturl/kv"
+)
+
+// flush is the one round trip that writes a ledger.
+type flush struct {
+	batch
+	// entries are those that changed, in the order of their codes.
+	entries  []*entry
+	conflict bool
+}
+
+// flush writes the ledger's changes, in a transaction that it begins if it must and leaves open.
+func (l *ledger) flush() error {
+	var f flush
+	for _, e := range l.entries {
+		if e.changed() {
+			f.entries = append(f.entries, e)
+		}
+	}
+	if len(f.entries) == 0 && len(l.audit) == 0 {
+		return nil
+	}
+	slices.SortFunc(f.entries, func(a, b *entry) int { return strings.Compare(a.code, b.code) })
+	if !l.db.inTransaction() {
+		f.Queue(begin)
+	}
+	if err := f.links(); err != nil {
+		return err
+	}
+	f.duplicates()
+	f.statistics()
+	if err := cmp.Or(f.revisions(), queueAudit(&f.batch, l.audit)); err != nil {
+		return err
+	}
+	f.changes()
+	f.counts(l.counts)
+
+	err := l.db.send(&f.batch)
+	if f.conflict {
+		return errConflict // which may also be why a later statement failed
+	}
+	return err
+}
+
+// expect queues a statement that must write n rows.
+func (f *flush) expect(n int, sql string, args ...any) {
+	if n == 0 {
+		return
+	}
+	f.Queue(sql, args...).Exec(func(result pgconn.CommandTag) error {
+		f.conflict = f.conflict || result.RowsAffected() != int64(n)
+		return nil
+	})
+}
+
+func (f *flush) links() error {
+	columns, err := columnsOf(column(f.entries, func(e *entry) row { return e.row }))
+	f.expect(len(f.entries), putRows, columns...)
+	return err
+}
+
+func (f *flush) duplicates() {
+	var dropped [][16]byte
+	added := map[[16]byte]string{}
+	for _, e := range f.entries {
+		oldKey, had := keyOf(e.stored.link)
+		newKey, has := keyOf(e.link)
+		if had && oldKey != newKey {
+			dropped = append(dropped, oldKey)
+		}
+		if has && oldKey != newKey {
+			_, twice := added[newKey]
+			added[newKey], f.conflict = e.code, f.conflict || twice
+		}
+	}
+	if len(dropped) > 0 {
+		f.Queue(`DELETE FROM duplicates WHERE key = ANY($1)`, dropped)
+	}
+	keys := slices.SortedFunc(maps.Keys(added), func(a, b [16]byte) int { return bytes.Compare(a[:], b[:]) })
+	f.expect(len(keys), `INSERT INTO duplicates SELECT * FROM unnest($1::uuid[], $2::text[]) ON CONFLICT DO NOTHING`,
+		keys, column(keys, func(key [16]byte) string { return added[key] }))
+}
+
+// statistics drops what belonged to retired links, and stores the totals that new links came with.
+func (f *flush) statistics() {
+	var retired, imported []total
+	for _, e := range f.entries {
+		old, link := e.stored.link, e.link
+		if old != nil && link != nil && old.ID == link.ID {
+			continue
+		}
+		if old != nil {
+			retired = append(retired, total{linkRef: refOf(old)})
+		}
+		if link != nil && (link.AccessCount != 0 || !link.LastAccessedAt.IsZero()) {
+			imported = append(imported, total{refOf(link), link.AccessCount, secondsOf(link.LastAccessedAt)})
+		}
+	}
+	if len(retired) > 0 {
+		// Adding no visits locks a link's totals even if it has none yet, and so waits for a batch that is adding some.
+		codes := column(retired, func(t total) string { return t.code })
+		f.Queue(addTotals, totalColumns(retired)...)
+		f.Queue(`DELETE FROM link_totals WHERE code = ANY($1)`, codes)
+		f.Queue(`DELETE FROM link_days WHERE code = ANY($1)`, codes)
+		f.Queue(`DELETE FROM revisions WHERE code = ANY($1)`, codes)
+	}
+	if len(imported) > 0 {
+		f.Queue(addTotals, totalColumns(imported)...)
+	}
+}
+
+func (f *flush) revisions() error {
+	var numbers []int64
+	var codes []string
+	var revisions [][]byte
+	for _, e := range f.entries {
+		for _, revision := range e.revisions {
+			text, err := json.Marshal(revision)
+			if err != nil {
+				return err
+			}
+			numbers, codes, revisions = append(numbers, revision.Number), append(codes, e.code), append(revisions, text)
+		}
+	}
+	f.expect(len(codes), `INSERT INTO revisions SELECT * FROM unnest($1::bigint[], $2::text[], $3::json[])`, numbers, codes, revisions)
+	return nil
+}
+
+func (f *flush) changes() {
+	var codes []string
+	for _, e := range f.entries {
+		if e.stored.version != 0 {
+			codes = append(codes, e.code)
+		}
+	}
+	if len(codes) > 0 {
+		queueChange(&f.batch, codes)
+	}
+}
+
+func (f *flush) counts(counts map[kv.Scope]*count) {
+	var scopes []kv.Scope
+	for scope, c := range counts {
+		if c.added != 0 || c.read {
+			scopes = append(scopes, scope)
+		}
+	}
+	if len(scopes) == 0 {
+		return
+	}
+	slices.SortFunc(scopes, compareScopes)
+	f.query(func(result pgx.Row) error {
+		var scope kv.Scope
+		var links int64
+		if err := result.Scan(&scope.TenantID, &scope.SiteID, &links); err != nil {
+			return err
+		}
+		f.conflict = f.conflict || links-counts[scope].added > counts[scope].ceiling
+		return nil
+	}, `INSERT INTO counts AS c SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[])
+		ON CONFLICT (tenant_id, site_id) DO UPDATE SET links = c.links + excluded.links RETURNING tenant_id, site_id, links`,
+		column(scopes, func(s kv.Scope) int64 { return s.TenantID }),
+		column(scopes, func(s kv.Scope) int64 { return s.SiteID }),
+		column(scopes, func(s kv.Scope) int64 { return counts[s].added }))
+}
+
+func compareScopes(a, b kv.Scope) int {
+	return cmp.Or(cmp.Compare(a.TenantID, b.TenantID), cmp.Compare(a.SiteID, b.SiteID))
+}

@@ -1,0 +1,277 @@
+package postgres
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/rules"
+)
+
+// expiredPerRead bounds the expired links that are retired at a time to make room under a cap.
+const expiredPerRead = 100
+
+// ledger implements rules.Ledger in memory. It reads without locks, mostly ahead of the rules, and writes nothing until
+// flush, which fails with errConflict if what the rules relied on has changed meanwhile.
+type ledger struct {
+	db      session
+	entries map[string]*entry
+	// duplicates has the code of each key that has been read, or "" for none.
+	duplicates map[rules.DuplicateKey]string
+	counts     map[kv.Scope]*count
+	// exhausted has the searches for expired links to which the database has no more to give.
+	exhausted map[expiredSearch]bool
+	spareIDs  []uint64
+	audit     []kv.AuditRecord
+	// lackTotals are the results that have yet to get their visit totals.
+	lackTotals []*kv.Link
+}
+
+// entry is a code as it is now, and as it was read.
+type entry struct {
+	row
+	stored    row
+	revisions []kv.Revision
+}
+
+func (e *entry) changed() bool { return e.version != e.stored.version }
+
+type count struct {
+	stored, added int64
+	// ceiling is the most that stored may turn out to be, once other nodes' links are in, without breaking a cap.
+	ceiling int64
+	read    bool
+}
+
+type expiredSearch struct {
+	scope kv.Scope
+	unix  int64
+}
+
+// needs is what to read in one round trip.
+type needs struct {
+	codes  []string
+	keys   []rules.DuplicateKey
+	scopes []kv.Scope
+	ids    int
+}
+
+func newLedger(db session) *ledger {
+	return &ledger{
+		db: db, entries: map[string]*entry{}, duplicates: map[rules.DuplicateKey]string{},
+		counts: map[kv.Scope]*count{}, exhausted: map[expiredSearch]bool{},
+	}
+}
+
+// fetch reads what it has not read yet. Duplicates lie on other shards than their links, which take a second trip.
+func (l *ledger) fetch(n needs) error {
+	var b batch
+	var linked needs
+	l.queueCodes(&b, n.codes)
+	l.queueDuplicates(&b, n.keys, &linked.codes)
+	for _, scope := range n.scopes {
+		if c := l.countOf(scope); !c.read {
+			c.read = true
+			b.query(into(&c.stored), selectCount, scope.TenantID, scope.SiteID)
+		}
+	}
+	if lacking := n.ids - len(l.spareIDs); lacking > 0 {
+		b.query(collect(&l.spareIDs), `SELECT nextval('link_ids') FROM generate_series(1, $1::integer)`, lacking)
+	}
+	if err := l.db.send(&b); err != nil || len(linked.codes) == 0 {
+		return err
+	}
+	return l.fetch(linked)
+}
+
+const selectCount = `SELECT links FROM counts WHERE tenant_id = $1 AND site_id = $2`
+
+func (l *ledger) queueCodes(b *batch, codes []string) {
+	var unread []string
+	for _, code := range codes {
+		if l.entries[code] == nil {
+			l.keep(row{code: code})
+			if storable(code) {
+				unread = append(unread, code)
+			}
+		}
+	}
+	if len(unread) > 0 {
+		b.query(eachRow(l.keep), selectRows+`WHERE code = ANY($1)`, unread)
+	}
+}
+
+func (l *ledger) queueDuplicates(b *batch, keys []rules.DuplicateKey, codes *[]string) {
+	var unread [][16]byte
+	for _, key := range keys {
+		if _, read := l.duplicates[key]; !read {
+			l.duplicates[key] = ""
+			unread = append(unread, key)
+		}
+	}
+	if len(unread) == 0 {
+		return
+	}
+	b.query(func(result pgx.Row) error {
+		var key [16]byte
+		var code string
+		err := result.Scan(&key, &code)
+		l.duplicates[key], *codes = code, append(*codes, code)
+		return err
+	}, `SELECT key, code FROM duplicates WHERE key = ANY($1)`, unread)
+}
+
+func (l *ledger) keep(r row) { l.entries[r.code] = &entry{row: r, stored: r} }
+
+func (l *ledger) countOf(scope kv.Scope) *count {
+	if l.counts[scope] == nil {
+		l.counts[scope] = &count{ceiling: math.MaxInt64}
+	}
+	return l.counts[scope]
+}
+
+// holdToCap notes that a link has just been admitted to a scope under a cap, or with limit 0 under none.
+func (l *ledger) holdToCap(scope kv.Scope, limit int64) {
+	if limit > 0 {
+		c := l.countOf(scope)
+		c.ceiling = min(c.ceiling, limit-c.added)
+	}
+}
+
+func (l *ledger) Code(code string) (*kv.Link, *kv.Tombstone, error) {
+	if l.entries[code] == nil {
+		if err := l.fetch(needs{codes: []string{code}}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return l.entries[code].link, l.entries[code].tombstone, nil
+}
+
+func (l *ledger) Duplicate(key rules.DuplicateKey) (*kv.Link, error) {
+	if err := l.fetch(needs{keys: []rules.DuplicateKey{key}}); err != nil || l.duplicates[key] == "" {
+		return nil, err
+	}
+	// The link may have lost the key between the two reads.
+	link := l.entries[l.duplicates[key]].link
+	if held, ok := keyOf(link); !ok || held != key {
+		return nil, nil
+	}
+	return link, nil
+}
+
+func (l *ledger) Count(scope kv.Scope) (int64, error) {
+	err := l.fetch(needs{scopes: []kv.Scope{scope}})
+	return l.counts[scope].stored + l.counts[scope].added, err
+}
+
+func (l *ledger) Expired(scope kv.Scope, now time.Time) ([]kv.Link, error) {
+	search := expiredSearch{scope, now.Unix()}
+	if expired := l.expiredHere(scope, now); len(expired) > 0 || l.exhausted[search] {
+		return expired, nil
+	}
+	var b batch
+	var found int
+	var stored int64
+	condition, args := inScope(scope, now.Unix(), l.linksChanged(), expiredPerRead)
+	b.query(eachRow(func(r row) {
+		found++
+		l.keepNew(r)
+	}), selectRows+`WHERE expires_at <= $1 AND code <> ALL($2) AND `+condition+` ORDER BY expires_at LIMIT $3`, args...)
+	b.query(into(&stored), selectCount, scope.TenantID, scope.SiteID)
+	if err := l.db.send(&b); err != nil {
+		return nil, err
+	}
+	l.exhausted[search] = found < expiredPerRead
+	expired := l.expiredHere(scope, now)
+	if len(expired) == 0 && (found > 0 || stored < l.countOf(scope).stored) {
+		return nil, errConflict // another node has been here since, so the scope may not be full after all
+	}
+	return expired, nil
+}
+
+// keepNew keeps a row unless the rules may already have seen another state of it.
+func (l *ledger) keepNew(r row) {
+	if l.entries[r.code] == nil {
+		l.keep(r)
+	}
+}
+
+// linksChanged returns the codes for which the database's answer is out of date.
+func (l *ledger) linksChanged() []string {
+	codes := []string{}
+	for code, e := range l.entries {
+		if e.changed() && e.stored.link != nil {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+func (l *ledger) expiredHere(scope kv.Scope, now time.Time) (expired []kv.Link) {
+	for _, e := range l.entries {
+		if e.link != nil && e.link.Expired(now) && slices.Contains(rules.ScopesOf(e.link), scope) {
+			expired = append(expired, *e.link)
+		}
+	}
+	return expired
+}
+
+func (l *ledger) Insert(link *kv.Link) error {
+	if err := l.fetch(needs{ids: 1}); err != nil {
+		return err
+	}
+	link.ID, l.spareIDs = l.spareIDs[0], l.spareIDs[1:]
+	l.set(link.Code, new(*link), nil)
+	return nil
+}
+
+func (l *ledger) Replace(_, updated *kv.Link, revision *kv.Revision) error {
+	e := l.set(updated.Code, new(*updated), nil)
+	if revision != nil {
+		e.revisions = append(e.revisions, *revision)
+	}
+	return nil
+}
+
+func (l *ledger) Remove(link *kv.Link, tombstone kv.Tombstone) error {
+	l.set(link.Code, nil, &tombstone).revisions = nil
+	return nil
+}
+
+func (l *ledger) Audit(record kv.AuditRecord) error {
+	l.audit = append(l.audit, record)
+	return nil
+}
+
+// set gives a code its new state, and keeps the duplicates and counts in step. A code that was not read must be new.
+func (l *ledger) set(code string, link *kv.Link, tombstone *kv.Tombstone) *entry {
+	l.keepNew(row{code: code})
+	e := l.entries[code]
+	l.index(e.link, "", -1)
+	l.index(link, code, +1)
+	e.link, e.tombstone, e.version = link, tombstone, e.stored.version+1
+	return e
+}
+
+func (l *ledger) index(link *kv.Link, duplicate string, added int64) {
+	if link == nil {
+		return
+	}
+	if key, ok := keyOf(link); ok {
+		l.duplicates[key] = duplicate
+	}
+	for _, scope := range rules.ScopesOf(link) {
+		l.countOf(scope).added += added
+	}
+}
+
+// keyOf returns the key that a link has in the table duplicates, if it has one.
+func keyOf(link *kv.Link) (key rules.DuplicateKey, ok bool) {
+	if link == nil || !link.Reusable {
+		return key, false
+	}
+	return rules.DuplicateKeyOf(link), true
+}

@@ -1,0 +1,104 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"shorturl/kv"
+)
+
+const (
+	probeEvery   = 250 * time.Millisecond
+	probeTimeout = 3 * time.Second
+)
+
+// monitor watches the database on a connection of its own. While the database is away, the monitor alone tries to
+// reach it: operations fail at once, and those under way are cut short.
+type monitor struct {
+	config *pgx.ConnConfig
+	// conn is nil while the database is away.
+	conn *pgx.Conn
+	// dropPooled closes the store's connections, which may be dead or lead to a former primary.
+	dropPooled func()
+
+	present atomic.Pointer[context.Context]
+	leave   context.CancelCauseFunc
+
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+func startMonitor(conn *pgx.Conn, dropPooled func()) *monitor {
+	ctx, cancel := context.WithCancel(context.Background())
+	m := &monitor{config: conn.Config(), dropPooled: dropPooled, cancel: cancel, done: make(chan struct{})}
+	m.arrive(conn)
+	go m.run(ctx)
+	return m
+}
+
+// presence returns a context that ends, with a kv.ErrUnavailable as its cause, when the database goes away.
+func (m *monitor) presence() context.Context { return *m.present.Load() }
+
+func (m *monitor) stop() {
+	m.cancel()
+	<-m.done
+}
+
+func (m *monitor) arrive(conn *pgx.Conn) {
+	present, leave := context.WithCancelCause(context.Background())
+	m.conn, m.leave = conn, leave
+	m.present.Store(&present)
+}
+
+func (m *monitor) run(ctx context.Context) {
+	defer close(m.done)
+	defer m.disconnect()
+	ticker := time.NewTicker(probeEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			m.probe(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *monitor) probe(ctx context.Context) {
+	if m.conn != nil {
+		patience, cancel := context.WithTimeout(context.Background(), probeTimeout)
+		defer cancel()
+		if m.conn.Ping(patience) == nil {
+			return
+		}
+		if patience.Err() != nil {
+			m.leave(fmt.Errorf("%w: PostgreSQL has not answered for %s", kv.ErrUnavailable, probeTimeout))
+		}
+		m.disconnect()
+		m.dropPooled()
+	}
+	// A connection that was merely closed is no outage, unless no new one can be had.
+	conn, err := pgx.ConnectConfig(ctx, m.config)
+	switch {
+	case err != nil:
+		m.leave(explain(ctx, err))
+	case m.presence().Err() != nil:
+		m.arrive(conn)
+	default:
+		m.conn = conn
+	}
+}
+
+func (m *monitor) disconnect() {
+	if m.conn != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+		defer cancel()
+		_ = m.conn.Close(ctx) // the socket is closed either way
+		m.conn = nil
+	}
+}

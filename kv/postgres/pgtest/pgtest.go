@@ -1,0 +1,243 @@
+// Package pgtest starts PostgreSQL servers for this module's tests, on loopback and for the length of one test.
+// It is exported only because both kv and app need it, and may change in any release.
+package pgtest
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	mathrand "math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// patience bounds every wait. It is long because it only has to end a test that has already failed.
+const patience = time.Minute
+
+// settings make a server small and quick. A killed process loses nothing without fsync; only a power cut would.
+const settings = `
+listen_addresses = '127.0.0.1'
+unix_socket_directories = ''
+fsync = off
+shared_buffers = 32MB
+max_connections = 200
+`
+
+// Database returns the URL of the database that SHORTURL_TEST_POSTGRES_URL names, or else of a new server.
+func Database(t testing.TB) string {
+	t.Helper()
+	if url := os.Getenv("SHORTURL_TEST_POSTGRES_URL"); url != "" {
+		return url
+	}
+	return URL(Start(t))
+}
+
+// Schema makes an empty schema in a database, until the test ends, and returns a URL that leads into it.
+func Schema(t testing.TB, url string) string {
+	t.Helper()
+	name := "test_" + strings.ToLower(rand.Text())
+	Exec(t, url, "CREATE SCHEMA "+name)
+	t.Cleanup(func() { Exec(t, url, "DROP SCHEMA "+name+" CASCADE") })
+	if strings.Contains(url, "?") {
+		return url + "&search_path=" + name
+	}
+	return url + "?search_path=" + name
+}
+
+// Exec runs statements on a connection of their own.
+func Exec(t testing.TB, url, sql string) {
+	t.Helper()
+	if err := execute(url, sql); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func execute(url, sql string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, sql)
+	return err
+}
+
+// Server is one PostgreSQL server.
+type Server struct {
+	t             testing.TB
+	bin, dir      string
+	password      string
+	port          int
+	process       *os.Process
+	processExited chan struct{}
+}
+
+// URL returns a URL that has each of the servers as a host.
+func URL(servers ...*Server) string {
+	hosts := make([]string, len(servers))
+	for i, s := range servers {
+		hosts[i] = fmt.Sprint("127.0.0.1:", s.port)
+	}
+	return "postgres://shorturl:" + servers[0].password + "@" + strings.Join(hosts, ",") + "/postgres?sslmode=disable"
+}
+
+// Start starts a new server. Where PostgreSQL is not installed it skips the test, or with CI=true fails it.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	s := newServer(t, rand.Text())
+	passwordFile := filepath.Join(s.dir, "password")
+	s.must(os.WriteFile(passwordFile, []byte(s.password), 0o644))
+	s.run("initdb", "--pgdata=data", "--username=shorturl", "--pwfile="+passwordFile, "--auth=password",
+		"--encoding=UTF8", "--locale=C", "--no-sync")
+	config, err := os.OpenFile(filepath.Join(s.dir, "data", "postgresql.conf"), os.O_APPEND|os.O_WRONLY, 0)
+	s.must(err)
+	_, err = config.WriteString(settings)
+	s.must(cmp.Or(err, config.Close()))
+	s.Restart()
+	return s
+}
+
+// Standby starts a copy of the server, and returns once every commit waits for that copy.
+func (s *Server) Standby() *Server {
+	s.t.Helper()
+	standby := newServer(s.t, s.password)
+	standby.run("pg_basebackup", "--pgdata=data", "--dbname="+URL(s), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+	standby.Restart()
+	Exec(s.t, URL(s), "ALTER SYSTEM SET synchronous_standby_names = '*'")
+	Exec(s.t, URL(s), "SELECT pg_reload_conf()")
+	s.await("DO 'BEGIN ASSERT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = ''sync''); END'")
+	return standby
+}
+
+// Promote makes a standby the primary.
+func (s *Server) Promote() {
+	s.t.Helper()
+	Exec(s.t, URL(s), "SELECT pg_promote()")
+}
+
+// Kill ends the server as a crash does: at once, with no checkpoint and no wait for a standby.
+func (s *Server) Kill() {
+	if s.process != nil {
+		// A SIGKILL would leave the server's other processes running. This fails only if it has already gone.
+		if s.process.Signal(syscall.SIGQUIT) != nil {
+			_ = s.process.Kill()
+		}
+		<-s.processExited
+		s.process = nil
+	}
+}
+
+// Restart starts a server that is not running, on the port that it had.
+func (s *Server) Restart() {
+	s.t.Helper()
+	if s.port == 0 {
+		s.port = s.freePort()
+	}
+	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	s.must(err)
+	defer log.Close()
+	command := s.command("postgres", "-D", "data", "-p", fmt.Sprint(s.port))
+	command.Stdout, command.Stderr = log, log
+	s.must(command.Start())
+	exited := make(chan struct{})
+	s.process, s.processExited = command.Process, exited
+	go func() {
+		defer close(exited)
+		_ = command.Wait() // the log says why it ended
+	}()
+	s.await("SELECT 1")
+}
+
+func newServer(t testing.TB, password string) *Server {
+	t.Helper()
+	s := &Server{t: t, bin: findPrograms(t), password: password}
+	// The folder of t.TempDir is closed to other users, and PostgreSQL refuses to run as root.
+	dir, err := os.MkdirTemp("", "pgtest")
+	s.must(err)
+	s.dir = dir
+	t.Cleanup(func() {
+		s.Kill()
+		if log, err := os.ReadFile(filepath.Join(dir, "log")); err == nil && t.Failed() {
+			t.Logf("the end of PostgreSQL's log:\n%s", log[max(0, len(log)-4000):])
+		}
+		s.must(os.RemoveAll(dir))
+	})
+	s.must(handOver(dir))
+	return s
+}
+
+// findPrograms returns the folder of PostgreSQL's server programs, which Debian keeps off the PATH.
+func findPrograms(t testing.TB) string {
+	t.Helper()
+	if initdb, err := exec.LookPath("initdb"); err == nil {
+		return filepath.Dir(initdb)
+	}
+	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(found) > 0 {
+		return filepath.Dir(found[len(found)-1])
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatal("PostgreSQL is not installed, and CI=true allows no skipping")
+	}
+	t.Skip("SKIPPED: PostgreSQL is not installed")
+	return ""
+}
+
+// freePort picks from below the range that the system hands out, so that no other socket takes the port by chance
+// before the server starts or while it is down.
+func (s *Server) freePort() int {
+	for range 100 {
+		port := 20000 + mathrand.N(12000)
+		if listener, err := net.Listen("tcp4", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			s.must(listener.Close())
+			return port
+		}
+	}
+	s.t.Fatal("no port is free")
+	return 0
+}
+
+func (s *Server) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(filepath.Join(s.bin, program), args...)
+	command.Dir, command.SysProcAttr = s.dir, unprivileged()
+	return command
+}
+
+func (s *Server) run(program string, args ...string) {
+	s.t.Helper()
+	if output, err := s.command(program, args...).CombinedOutput(); err != nil {
+		s.t.Fatalf("%s: %v\n%s", program, err, output)
+	}
+}
+
+// await repeats a statement until it succeeds.
+func (s *Server) await(sql string) {
+	s.t.Helper()
+	deadline := time.After(patience)
+	for err := execute(URL(s), sql); err != nil; err = execute(URL(s), sql) {
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-s.processExited:
+			s.t.Fatalf("PostgreSQL has stopped: %v", err)
+		case <-deadline:
+			s.t.Fatalf("PostgreSQL is not ready: %v", err)
+		}
+	}
+}
+
+func (s *Server) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}

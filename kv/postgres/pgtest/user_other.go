@@ -1,0 +1,11 @@
+//go:build !linux
+
+package pgtest
+
+import "syscall"
+
+// Here the tests themselves must run as an ordinary user.
+
+func handOver(string) error { return nil }
+
+func unprivileged() *syscall.SysProcAttr { return nil }

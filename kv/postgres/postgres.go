@@ -1,0 +1,119 @@
+// Package postgres keeps shorturl's data in PostgreSQL 13 or later, for any number of nodes to share.
+// On a database that has the Citus extension, the large tables are sharded.
+//
+// Transactions are READ COMMITTED, and lock tables in this order, and a table's rows in the order of their keys:
+// shorturl_format, visit_writers, links, duplicates, link_totals, link_days, revisions, audit, redirect_audit,
+// redirect_audit_size, tenant_days, counts. The rows that all writers want thus come last, and are held the shortest.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/registry"
+)
+
+// Store is a kv.SharedStore in a PostgreSQL database.
+type Store struct {
+	registry.Registry
+
+	// Reads have connections of their own, so that they never queue behind writes that wait for a lock.
+	reads, writes *pgxpool.Pool
+	monitor       *monitor
+	resolver      *batcher[*lookUp]
+	writer        *batcher[*write]
+	feed          changeFeed
+}
+
+var _ kv.SharedStore = (*Store)(nil)
+
+// Open connects to the database that url names, as libpq would, and creates or upgrades the tables in the first schema
+// of its search path. Of several hosts it uses the one that accepts writes, and looks again whenever that one fails.
+// It fails with kv.ErrUnavailable if there is none, and with kv.ErrNewerFormat. No error holds the password.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, explain(ctx, err)
+	}
+	s := &Store{}
+	if err := errors.Join(migrate(session{ctx, conn}), s.openPools(ctx, config)); err != nil {
+		s.closePools()
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	s.Registry = registry.New(documentBackend{s})
+	s.monitor = startMonitor(conn, func() {
+		s.reads.Reset()
+		s.writes.Reset()
+	})
+	s.resolver = startBatcher(int(config.MaxConns), maxLookUpsPerBatch, s.resolveAll)
+	s.writer = startBatcher(1, maxLinksPerBatch, s.writeAll)
+	return s, nil
+}
+
+// connectTimeout is how long each host gets, unless the URL has a connect_timeout.
+const connectTimeout = 3 * time.Second
+
+// sessionSettings hold on every pooled connection. All queries are written for an index, and a plan that was cached
+// while a table was small must not scan it once it is large. A frozen node must not keep its locks.
+const sessionSettings = `SET enable_seqscan = off; SET jit = off; SET idle_in_transaction_session_timeout = '15s'`
+
+func parseURL(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The cause is left out, since it quotes the URL and cannot always find the password in a malformed one.
+		return nil, errors.New("the PostgreSQL URL cannot be used: write postgres://USER:PASSWORD@HOST:PORT,HOST:PORT/DATABASE, " +
+			"percent-encode any of @ / : ? # % in the password, and check its options and the files that they name")
+	}
+	conn := config.ConnConfig
+	conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = connectTimeout
+	}
+	if conn.RuntimeParams["application_name"] == "" {
+		conn.RuntimeParams["application_name"] = "shorturl"
+	}
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}
+	return config, nil
+}
+
+func (s *Store) openPools(ctx context.Context, config *pgxpool.Config) (err error) {
+	if s.reads, err = pgxpool.NewWithConfig(ctx, config); err == nil {
+		s.writes, err = pgxpool.NewWithConfig(ctx, config.Copy())
+	}
+	return err
+}
+
+func (s *Store) closePools() {
+	for _, pool := range []*pgxpool.Pool{s.reads, s.writes} {
+		if pool != nil {
+			pool.Close()
+		}
+	}
+}
+
+// Ping implements kv.Store.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.read(ctx, func(db session) error { return db.exec(`SELECT FROM shorturl_format`) })
+}
+
+// Close implements kv.Store.
+func (s *Store) Close() error {
+	s.writer.stop()
+	s.resolver.stop()
+	s.closePools()
+	s.monitor.stop()
+	return nil
+}

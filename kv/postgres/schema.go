@@ -1,0 +1,119 @@
+package postgres
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/registry"
+)
+
+// Migration n takes the tables from format n-1 to format n. One that has been released never changes.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+const currentFormat = 1
+
+// sharding says how Citus distributes a large table. Tables sharded by code keep a link's rows on one worker.
+type sharding struct{ table, column, beside string }
+
+func shardings() []sharding {
+	return []sharding{
+		{"links", "code", "none"},
+		{"link_totals", "code", "links"},
+		{"link_days", "code", "links"},
+		{"revisions", "code", "links"},
+		{"duplicates", "key", "none"},
+		{"audit", "id", "none"},
+		{"redirect_audit", "id", "audit"},
+	}
+}
+
+// migrate brings the tables up to date. Of nodes that start together, one does the work and the others wait for it.
+func migrate(db session) error {
+	if encoding := db.conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
+		return fmt.Errorf("the PostgreSQL database has the encoding %s: create it with ENCODING 'UTF8'", encoding)
+	}
+	format, unsharded, err := inspect(db)
+	if err != nil || format == currentFormat && len(unsharded) == 0 {
+		return err
+	}
+	// IF NOT EXISTS does not see a table that another node is creating, and fails when that one commits.
+	err = db.exec(`CREATE TABLE IF NOT EXISTS shorturl_format (format integer PRIMARY KEY)`)
+	if err != nil && !hasState(err, "23505", "42P07", "42710") {
+		return err
+	}
+	return db.transact(upgrade)
+}
+
+func upgrade(db session) error {
+	if err := beginDocuments(db); err != nil {
+		return err
+	}
+	format, unsharded, err := inspect(db)
+	if err != nil {
+		return err
+	}
+	for next := format + 1; next <= currentFormat; next++ {
+		if err := apply(db, next); err != nil {
+			return fmt.Errorf("making the tables of format %d: %w", next, err)
+		}
+	}
+	for _, s := range unsharded {
+		if err := shard(db, s); err != nil {
+			return fmt.Errorf("sharding the table %s: %w", s.table, err)
+		}
+	}
+	if format == 0 {
+		return registry.Seed(documents{db})
+	}
+	return nil
+}
+
+func apply(db session, format int) error {
+	script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", format))
+	if err != nil {
+		return err
+	}
+	if err := db.exec(string(script)); err != nil {
+		return err
+	}
+	return db.exec(`INSERT INTO shorturl_format VALUES ($1)`, format)
+}
+
+func shard(db session, s sharding) error {
+	if err := db.exec(`SELECT create_distributed_table($1, $2, colocate_with => $3)`, s.table, s.column, s.beside); err != nil {
+		return err
+	}
+	// Citus has copied any rows to the shards, and would leave the originals to take up room.
+	return db.exec(`SELECT truncate_local_data_after_distributing_table($1)`, s.table)
+}
+
+// inspect returns the format of the tables, which is 0 before there are any, and those that Citus has yet to shard.
+func inspect(db session) (format int, unsharded []sharding, err error) {
+	var begun, citus bool
+	err = db.query(into(&begun, &citus),
+		`SELECT to_regclass('shorturl_format') IS NOT NULL, EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`)
+	if err != nil {
+		return 0, nil, err
+	}
+	var sharded []string
+	var b batch
+	if begun {
+		b.query(into(&format), `SELECT coalesce(max(format), 0) FROM shorturl_format`)
+	}
+	if citus {
+		unsharded = shardings()
+		b.query(collect(&sharded), `SELECT logicalrelid::text FROM pg_dist_partition WHERE partmethod = 'h'`)
+	}
+	if err := db.send(&b); err != nil {
+		return 0, nil, err
+	}
+	if format > currentFormat {
+		return 0, nil, fmt.Errorf("%w: the tables have format %d, and this version of shorturl knows up to %d; upgrade it",
+			kv.ErrNewerFormat, format, currentFormat)
+	}
+	return format, slices.DeleteFunc(unsharded, func(s sharding) bool { return slices.Contains(sharded, s.table) }), nil
+}

@@ -1,0 +1,175 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"shorturl/kv"
+)
+
+// How long an operation may take on a database that is there. The monitor notices much sooner when it is not.
+const (
+	requestTimeout = 15 * time.Second
+	bulkTimeout    = 2 * time.Minute
+	checkTimeout   = 30 * 24 * time.Hour
+)
+
+// errConflict means that another transaction came first, and that this one is to be run again.
+var errConflict = errors.New("another node changed the same links")
+
+// session is a connection for the length of one operation. Its methods return errors in kv's terms.
+type session struct {
+	ctx  context.Context
+	conn *pgx.Conn
+}
+
+// use runs fn on a connection of the pool, and returns its error as it is.
+func (s *Store) use(ctx context.Context, pool *pgxpool.Pool, timeout time.Duration, fn func(session) error) error {
+	present := s.monitor.presence()
+	if present.Err() != nil {
+		return context.Cause(present)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(present, func() { cancel(context.Cause(present)) })()
+	defer time.AfterFunc(timeout, func() { cancel(fmt.Errorf("%w: PostgreSQL took over %s", kv.ErrUnavailable, timeout)) }).Stop()
+
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		return explain(ctx, err)
+	}
+	defer conn.Release()
+	return fn(session{ctx, conn.Conn()})
+}
+
+func (s *Store) read(ctx context.Context, fn func(session) error) error {
+	return s.use(ctx, s.reads, requestTimeout, fn)
+}
+
+// readAll sends a batch of queries.
+func (s *Store) readAll(ctx context.Context, b *batch) error {
+	return s.read(ctx, func(db session) error { return db.send(b) })
+}
+
+func (s *Store) transact(ctx context.Context, timeout time.Duration, fn func(session) error) error {
+	return s.use(ctx, s.writes, timeout, func(db session) error { return db.transact(fn) })
+}
+
+// transact runs fn, which sends its own begin so as to save a round trip, and commits unless it fails.
+// It starts again after a conflict, but never after a lost connection: the commit may have gone through.
+func (db session) transact(fn func(session) error) error {
+	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
+		err := fn(db)
+		if err == nil && db.inTransaction() {
+			err = db.exec(`COMMIT`)
+		}
+		if err != nil && db.inTransaction() && db.exec(`ROLLBACK`) != nil {
+			return err // and the pool drops the connection
+		}
+		if !errors.Is(err, errConflict) {
+			return err
+		}
+		select {
+		case <-time.After(rand.N(pause)):
+		case <-db.ctx.Done():
+			return explain(db.ctx, db.ctx.Err())
+		}
+	}
+}
+
+func (db session) inTransaction() bool { return db.conn.PgConn().TxStatus() != 'I' }
+
+func (db session) exec(sql string, args ...any) error {
+	_, err := db.conn.Exec(db.ctx, sql, args...)
+	return explain(db.ctx, err)
+}
+
+// query calls each for every row of one statement.
+func (db session) query(each func(pgx.Row) error, sql string, args ...any) error {
+	var b batch
+	b.query(each, sql, args...)
+	return db.send(&b)
+}
+
+// send runs a batch in one round trip.
+func (db session) send(b *batch) error {
+	if b.Len() == 0 {
+		return nil
+	}
+	return explain(db.ctx, db.conn.SendBatch(db.ctx, &b.Batch).Close())
+}
+
+// batch is statements to send together.
+type batch struct{ pgx.Batch }
+
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED`
+
+func (b *batch) query(each func(pgx.Row) error, sql string, args ...any) {
+	b.Queue(sql, args...).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := each(rows); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+}
+
+// into scans a statement's one row, if it has one.
+func into(values ...any) func(pgx.Row) error {
+	return func(row pgx.Row) error { return row.Scan(values...) }
+}
+
+// collect scans a statement's one column.
+func collect[T any](values *[]T) func(pgx.Row) error {
+	return func(row pgx.Row) error {
+		*values = append(*values, *new(T))
+		return row.Scan(&(*values)[len(*values)-1])
+	}
+}
+
+// column makes an array parameter of one field of each item, for a statement to unnest.
+func column[T, V any](items []T, field func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = field(item)
+	}
+	return values
+}
+
+// explain puts an error of pgx into kv's terms.
+func explain(ctx context.Context, err error) error {
+	if err == nil || errors.Is(err, kv.ErrDamaged) {
+		return err
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, kv.ErrUnavailable) {
+		return cause
+	}
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	switch {
+	case hasState(err, "40001", "40P01"): // serialization failure, deadlock
+		return fmt.Errorf("%w: %w", errConflict, err)
+	case hasState(err, "XX001", "XX002"): // corrupt data, corrupt index
+		return fmt.Errorf("%w: %w", kv.ErrDamaged, err)
+	// Anything but an answer; or a connection to a worker, read-only, idle, resources, a lock, shutdown, the system.
+	case connecting, !hasState(err, ""), hasState(err, "08", "25006", "25P03", "53", "55P03", "57", "58"):
+		return fmt.Errorf("%w: %w", kv.ErrUnavailable, err)
+	default:
+		return fmt.Errorf("PostgreSQL: %w", err)
+	}
+}
+
+// hasState reports whether the server sent the error, with an SQLSTATE that has one of the prefixes.
+func hasState(err error, prefixes ...string) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(answer.Code, prefix) })
+}

@@ -1,0 +1,136 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"shorturl/kv"
+	"shorturl/kv/internal/rollup"
+)
+
+// claimBatch returns a row unless the batch is a repeat.
+const claimBatch = `INSERT INTO visit_writers AS w VALUES ($1, $2, now())
+	ON CONFLICT (writer) DO UPDATE SET sequence = excluded.sequence, seen_at = excluded.seen_at
+	WHERE w.sequence < excluded.sequence RETURNING true`
+
+// AddVisits implements kv.VisitStore.
+func (s *Store) AddVisits(ctx context.Context, visits kv.VisitBatch) error {
+	return s.transact(ctx, bulkTimeout, func(db session) error {
+		var b batch
+		var isNew bool
+		b.Queue(begin)
+		b.query(into(&isNew), claimBatch, []byte(visits.Writer), visits.Sequence)
+		if err := db.send(&b); err != nil || !isNew || len(visits.Visits) == 0 {
+			return err
+		}
+		if err := countForLinks(db, visits.Visits); err != nil {
+			return err
+		}
+		return countForTenants(db, visits)
+	})
+}
+
+// countForLinks first adds to the links' totals, which locks them against other batches and against retirement.
+// Only then can it tell which links are still there, and read their days.
+func countForLinks(db session, visits []kv.Visit) error {
+	added := sumByLink(visits)
+	stored := totals{}
+	if err := db.query(stored.scan, addTotals+` RETURNING `+totalFields, totalColumns(added)...); err != nil {
+		return err
+	}
+	// Retirement takes a link's totals with it, so only a link that had none may be retired.
+	retired := map[linkRef]bool{}
+	for _, t := range added {
+		if stored[t.linkRef].visits == t.visits {
+			retired[t.linkRef] = true
+		}
+	}
+	var b batch
+	days := linkDays{}
+	queueStrikeLive(&b, retired)
+	b.query(eachDay(days.keep), selectLinkDays+`WHERE code = ANY($1) AND date = ANY($2)`,
+		column(added, func(t total) string { return t.code }), datesOf(visits))
+	if err := db.send(&b); err != nil {
+		return err
+	}
+
+	b = batch{}
+	for link := range retired {
+		b.Queue(`DELETE FROM link_totals WHERE code = $1 AND link_id = $2`, link.code, link.id)
+	}
+	days.plus(visits, retired).queuePut(&b)
+	return db.send(&b)
+}
+
+// sumByLink returns what the visits add to link_totals, in the order of locking.
+func sumByLink(visits []kv.Visit) []total {
+	var sums []total
+	index := map[uint64]int{}
+	for i := range visits {
+		visit := &visits[i]
+		at, seen := index[visit.LinkID]
+		if !seen {
+			at, index[visit.LinkID] = len(sums), len(sums)
+			sums = append(sums, total{linkRef{visit.Code, visit.LinkID}, 0, pgtype.Int8{Int64: visit.Unix, Valid: true}})
+		}
+		sums[at].visits += int64(visit.Count)
+		sums[at].visitedAt.Int64 = max(sums[at].visitedAt.Int64, visit.Unix)
+	}
+	slices.SortFunc(sums, func(a, b total) int { return compareRefs(a.linkRef, b.linkRef) })
+	return sums
+}
+
+func datesOf(visits []kv.Visit) (dates []int32) {
+	for i := range visits {
+		if date := int32(visits[i].Date); !slices.Contains(dates, date) {
+			dates = append(dates, date)
+		}
+	}
+	return dates
+}
+
+// queueStrikeLive takes the links that are stored out of a set.
+func queueStrikeLive(b *batch, links map[linkRef]bool) {
+	if len(links) == 0 {
+		return
+	}
+	b.query(func(result pgx.Row) error {
+		var code string
+		var id pgtype.Int8
+		err := result.Scan(&code, &id)
+		delete(links, linkRef{code, uint64(id.Int64)})
+		return err
+	}, `SELECT code, id FROM links WHERE code = ANY($1)`, column(slices.Collect(maps.Keys(links)), func(l linkRef) string { return l.code }))
+}
+
+// countForTenants comes last, since every node wants the same few rows.
+func countForTenants(db session, visits kv.VisitBatch) error {
+	groups := rollup.ByTenantDate(visits.Visits)
+	keys := slices.SortedFunc(maps.Keys(groups), func(a, b rollup.TenantDate) int {
+		return cmp.Or(cmp.Compare(a.TenantID, b.TenantID), cmp.Compare(a.Date, b.Date))
+	})
+	var b batch
+	if visits.Audit {
+		queueVisitAudit(&b, visits.Visits)
+	}
+	var days []kv.TenantDay
+	b.query(eachDay(func(tenantID int64, day kv.Day) { days = append(days, kv.TenantDay{TenantID: tenantID, Day: day}) }),
+		`INSERT INTO tenant_days AS d SELECT *, $3::bytea FROM unnest($1::bigint[], $2::integer[])
+		ON CONFLICT (tenant_id, date) DO UPDATE SET visits = d.visits RETURNING tenant_id, date, visits`,
+		column(keys, func(k rollup.TenantDate) int64 { return k.TenantID }),
+		column(keys, func(k rollup.TenantDate) int32 { return int32(k.Date) }), encodeDay(&kv.Day{}))
+	if err := db.send(&b); err != nil {
+		return err
+	}
+	for i := range days {
+		rollup.AddToTenant(&days[i].Day, groups[rollup.TenantDate{TenantID: days[i].TenantID, Date: days[i].Date}])
+	}
+	b = batch{}
+	queuePutTenantDays(&b, days)
+	return db.send(&b)
+}
