@@ -24,10 +24,10 @@ func newVisitor() *visitor {
 	return &visitor{
 		Rand: rand.New(rand.NewPCG(1, 2)),
 		clients: []*kv.Client{
-			{Device: "desktop", Browser: "Chrome", System: "Windows"},
-			{Device: "desktop", Browser: "Firefox", System: "Linux"},
-			{Device: "mobile", Browser: "Safari", System: "iOS"},
-			{Device: "mobile", Browser: "Chrome", System: "Android"},
+			{Device: "Desktop", Browser: "Chrome", System: "Windows"},
+			{Device: "Desktop", Browser: "Firefox", System: "Linux"},
+			{Device: "Mobile", Browser: "Safari", System: "iOS"},
+			{Device: "Mobile", Browser: "Chrome", System: "Android"},
 			{Device: "tv", Browser: "Lynx", System: "Plan 9"},
 			{Bot: true},
 		},

@@ -101,9 +101,8 @@ func (t *txn) decodeRevision(value []byte) kv.Revision {
 
 // commonNames are stored as their positions, in one byte with the dimension. They are part of the format.
 var commonNames = [...]string{
-	"", kv.OtherName, "desktop", "mobile", "tablet",
-	"Chrome", "Safari", "Firefox", "Edge", "Opera", "Samsung Internet",
-	"Windows", "Android", "iOS", "macOS", "Linux", "ChromeOS",
+	"", "Mobile", "Desktop", "Chrome", "Safari", "Android", "Windows", "iOS", "MacOS", "Edge", "Firefox", "Linux",
+	kv.OtherName, "Tablet", "Samsung Browser", "Opera", "ChromeOS",
 }
 
 const (
