@@ -132,7 +132,8 @@ type DumpStore interface {
 	// Load stores records of a dump as they are, and audits nothing. Source identifies the dump, and offset is the
 	// position in it of records[0]; records that an earlier call stored are skipped and not counted in loaded.
 	// The first call for a source fails with ErrNotEmpty if the store has a link, a tombstone, or a tenant or user
-	// that a new store has not.
+	// that a new store has not. Since a dump is no snapshot, a later record of a code takes the place of an earlier
+	// one, and of two reusable links for one tenant, site and URL the second stops being reusable.
 	Load(ctx context.Context, source string, offset int64, records []Record) (loaded int, err error)
 	// Check verifies the store, and that its indexes and counts agree with its links. Faults are results.
 	Check(ctx context.Context) (CheckReport, error)

@@ -98,6 +98,7 @@ func duplicateScope(f *fixture) {
 	f.add(target(1), inTenant(otherTenant))
 
 	f.equal("an imported repeat", f.create(kv.OutcomeReused, target(1), imported, askedBy("bob")).Link, link)
+	f.create(kv.OutcomeCodeTaken, target(2), imported, drawing())
 	link.Shared = true
 	f.equal("a link handed to another user", f.create(kv.OutcomeReused, target(1), lasting(day), askedBy("bob")).Link, link)
 	f.equal("the stored link", f.get(link.Code), link)

@@ -132,6 +132,30 @@ func loadResumes(f *fixture) {
 	f.equal("the copy's dump", copied.dump(), records)
 }
 
+func loadTakesADumpMadeBesideWriters(f *fixture) {
+	link := func(code string, url int) kv.Record {
+		record := kv.LinkRecord{Link: f.request(target(url)).Link, History: []kv.Revision{{Number: 1}}, Days: []kv.Day{dayOf(kv.Date(url), 1, 0)}}
+		record.Code, record.Revisions, record.AccessCount, record.LastAccessedAt = code, 1, 1, f.now
+		return kv.Record{Link: &record}
+	}
+	records := []kv.Record{
+		link("Retired", 1), link("Revived", 2), link("First", 3), link("Revived", 4), link("Second", 3),
+		{Tombstone: &kv.Tombstone{Code: "Retired", TenantID: kv.DefaultTenantID, URLHash: make([]byte, 16)}},
+	}
+	for step, f := range map[int]*fixture{1: f, len(records): f.another()} {
+		for from := 0; from < len(records); from += step {
+			f.load("dump", records, from, from+step)
+		}
+		f.fails(errorOf(f.store.Resolve(f.Context(), "Retired")), kv.ErrRetired)
+		f.equal("the revived link's visits", f.get("Revived").AccessCount, int64(1))
+		f.equal("its days", f.linkDays("Revived"), records[3].Link.Days)
+		f.equal("the duplicate", f.create(kv.OutcomeReused, target(3)).Link.Code, "First")
+		f.equal("links", f.count(kv.DefaultTenantID, 0), int64(3))
+		f.add(target(1))
+		f.add(target(2))
+	}
+}
+
 func loadNeedsAnEmptyStore(f *fixture) {
 	records := []kv.Record{{Tenant: &kv.Tenant{ID: 5, Name: "Loaded"}}}
 	refuses := func(f *fixture) {

@@ -63,6 +63,7 @@ func Run(t *testing.T, open func(t *testing.T) kv.Store) {
 		{"Jobs", jobs},
 		{"DumpRoundTrip", dumpRoundTrip},
 		{"LoadResumes", loadResumes},
+		{"LoadTakesADumpMadeBesideWriters", loadTakesADumpMadeBesideWriters},
 		{"LoadNeedsAnEmptyStore", loadNeedsAnEmptyStore},
 		{"Model", followsModel},
 	} {

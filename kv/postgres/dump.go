@@ -2,8 +2,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 
 	"shorturl/kv"
@@ -99,84 +97,4 @@ func auditPages() pager {
 		query.After = page.Next
 		return column(page.Records, func(r kv.AuditRecord) kv.Record { return kv.Record{Audit: &r} }), page.Next != 0, err
 	}
-}
-
-// Load implements kv.DumpStore.
-func (s *Store) Load(ctx context.Context, source string, offset int64, records []kv.Record) (loaded int, err error) {
-	err = s.transact(ctx, bulkTimeout, func(db session) error {
-		if err := beginDocuments(db); err != nil {
-			return err
-		}
-		var hasCodes bool
-		if err := db.query(into(&hasCodes), `SELECT true FROM links LIMIT 1`); err != nil {
-			return err
-		}
-		fresh, err := registry.Load(documents{db}, hasCodes, source, offset, records)
-		if err != nil {
-			return err
-		}
-		loaded = len(fresh)
-		return load(db, fresh)
-	})
-	if err != nil {
-		return 0, err
-	}
-	return loaded, nil
-}
-
-func load(db session, records []kv.Record) error {
-	l := newLedger(db)
-	if err := l.fetch(needs{ids: len(records)}); err != nil {
-		return err
-	}
-	days := linkDays{}
-	var tenantDays []kv.TenantDay
-	for _, record := range records {
-		var err error
-		switch {
-		case record.Link != nil:
-			err = loadLink(l, days, record.Link)
-		case record.Tombstone != nil:
-			err = requireNew(l, record.Tombstone.Code)
-			l.set(record.Tombstone.Code, nil, record.Tombstone)
-		case record.TenantDay != nil:
-			tenantDays = append(tenantDays, *record.TenantDay)
-		case record.Audit != nil:
-			err = l.Audit(*record.Audit)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	// Nothing was read that could be out of date, so a conflict would only come again.
-	if err := l.flush(); errors.Is(err, errConflict) && !hasState(err, "") {
-		return fmt.Errorf("a code or a reusable link of the dump %w", kv.ErrExists)
-	} else if err != nil {
-		return err
-	}
-	var b batch
-	days.queuePut(&b)
-	queuePutTenantDays(&b, tenantDays)
-	return db.send(&b)
-}
-
-func loadLink(l *ledger, days linkDays, record *kv.LinkRecord) error {
-	if err := requireNew(l, record.Code); err != nil {
-		return err
-	}
-	if err := l.Insert(new(record.Link)); err != nil {
-		return err
-	}
-	l.entries[record.Code].revisions = record.History
-	for _, day := range record.Days {
-		days.keep(record.Code, day)
-	}
-	return nil
-}
-
-func requireNew(l *ledger, code string) error {
-	if l.entries[code] != nil {
-		return fmt.Errorf("the code %s of the dump %w", code, kv.ErrExists)
-	}
-	return nil
 }

@@ -94,9 +94,10 @@ func (f *flush) duplicates() {
 		keys, column(keys, func(key [16]byte) string { return added[key] }))
 }
 
-// statistics drops what belonged to retired links, and stores the totals that new links came with.
+// statistics drops what belonged to retired links, and stores what new links came with.
 func (f *flush) statistics() {
 	var retired, imported []total
+	days := linkDays{}
 	for _, e := range f.entries {
 		old, link := e.stored.link, e.link
 		if old != nil && link != nil && old.ID == link.ID {
@@ -107,6 +108,9 @@ func (f *flush) statistics() {
 		}
 		if link != nil && (link.AccessCount != 0 || !link.LastAccessedAt.IsZero()) {
 			imported = append(imported, total{refOf(link), link.AccessCount, secondsOf(link.LastAccessedAt)})
+		}
+		for _, day := range e.days {
+			days.keep(e.code, day)
 		}
 	}
 	if len(retired) > 0 {
@@ -120,6 +124,7 @@ func (f *flush) statistics() {
 	if len(imported) > 0 {
 		f.Queue(addTotals, totalColumns(imported)...)
 	}
+	days.queuePut(&f.batch)
 }
 
 func (f *flush) revisions() error {

@@ -33,8 +33,10 @@ type ledger struct {
 // entry is a code as it is now, and as it was read.
 type entry struct {
 	row
-	stored    row
+	stored row
+	// revisions and days are yet to be stored.
 	revisions []kv.Revision
+	days      []kv.Day
 }
 
 func (e *entry) changed() bool { return e.version != e.stored.version }
@@ -237,7 +239,7 @@ func (l *ledger) Replace(_, updated *kv.Link, revision *kv.Revision) error {
 }
 
 func (l *ledger) Remove(link *kv.Link, tombstone kv.Tombstone) error {
-	l.set(link.Code, nil, &tombstone).revisions = nil
+	l.set(link.Code, nil, &tombstone)
 	return nil
 }
 
@@ -246,10 +248,12 @@ func (l *ledger) Audit(record kv.AuditRecord) error {
 	return nil
 }
 
-// set gives a code its new state, and keeps the duplicates and counts in step. A code that was not read must be new.
+// set gives a code its new state, and keeps the duplicates and counts in step. The code must have been read.
 func (l *ledger) set(code string, link *kv.Link, tombstone *kv.Tombstone) *entry {
-	l.keepNew(row{code: code})
 	e := l.entries[code]
+	if link == nil {
+		e.revisions, e.days = nil, nil
+	}
 	l.index(e.link, "", -1)
 	l.index(link, code, +1)
 	e.link, e.tombstone, e.version = link, tombstone, e.stored.version+1

@@ -9,6 +9,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -69,7 +70,7 @@ const sessionSettings = `SET enable_seqscan = off; SET jit = off; SET idle_in_tr
 
 func parseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
+	if err != nil || misread(url) {
 		// The cause is left out, since it quotes the URL and cannot always find the password in a malformed one.
 		return nil, errors.New("the PostgreSQL URL cannot be used: write postgres://USER:PASSWORD@HOST:PORT,HOST:PORT/DATABASE, " +
 			"percent-encode any of @ / : ? # % in the password, and check its options and the files that they name")
@@ -87,6 +88,15 @@ func parseURL(url string) (*pgxpool.Config, error) {
 		return err
 	}
 	return config, nil
+}
+
+// misread reports whether a URL has an @ out of place. A password with a bare @ or / leaves one, and a part of that
+// password would then be taken for a host or a database, which errors name.
+func misread(url string) bool {
+	_, rest, _ := strings.Cut(url, "://")
+	rest, _, _ = strings.Cut(rest, "?")
+	host, database, _ := strings.Cut(rest, "/")
+	return strings.Count(host, "@") > 1 || strings.Contains(database, "@")
 }
 
 func (s *Store) openPools(ctx context.Context, config *pgxpool.Config) (err error) {

@@ -9,7 +9,7 @@ import (
 
 // Refusal is an error that was found before anything was written, so the transaction may go on and commit.
 // The backend returns Err to its caller.
-type Refusal struct{ Err error }
+type Refusal struct{ Err error } //nolint:errname // it marks an answer, not a failure
 
 func (r Refusal) Error() string { return r.Err.Error() }
 func (r Refusal) Unwrap() error { return r.Err }

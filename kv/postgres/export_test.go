@@ -1,0 +1,4 @@
+package postgres
+
+// SelectCode is the statement of Resolve.
+const SelectCode = selectCode
