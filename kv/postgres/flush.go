@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"shorturl/kv"
 )
@@ -48,21 +47,24 @@ func (l *ledger) flush() error {
 	f.changes()
 	f.counts(l.counts)
 
-	err := l.db.send(&f.batch)
-	if f.conflict {
-		return errConflict // which may also be why a later statement failed
+	if err := l.db.send(&f.batch); err != nil || !f.conflict {
+		return err
 	}
-	return err
+	return errConflict
 }
 
-// expect queues a statement that must write n rows.
+// expect queues a statement that must write n rows. It counts the rows returned, since the count that Citus reports
+// for INSERT … SELECT includes those that ON CONFLICT passed over.
 func (f *flush) expect(n int, sql string, args ...any) {
 	if n == 0 {
 		return
 	}
-	f.Queue(sql, args...).Exec(func(result pgconn.CommandTag) error {
-		f.conflict = f.conflict || result.RowsAffected() != int64(n)
-		return nil
+	f.Queue(sql+` RETURNING true`, args...).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			n--
+		}
+		f.conflict = f.conflict || n != 0
+		return rows.Err()
 	})
 }
 
@@ -140,7 +142,10 @@ func (f *flush) revisions() error {
 			numbers, codes, revisions = append(numbers, revision.Number), append(codes, e.code), append(revisions, text)
 		}
 	}
-	f.expect(len(codes), `INSERT INTO revisions SELECT * FROM unnest($1::bigint[], $2::text[], $3::json[])`, numbers, codes, revisions)
+	if len(codes) > 0 {
+		f.Queue(`INSERT INTO revisions SELECT * FROM unnest($1::bigint[], $2::text[], $3::json[])
+			ON CONFLICT (code, number) DO UPDATE SET revision = excluded.revision`, numbers, codes, revisions)
+	}
 	return nil
 }
 

@@ -160,8 +160,8 @@ func explain(ctx context.Context, err error) error {
 		return fmt.Errorf("%w: %w", errConflict, err)
 	case hasState(err, "XX001", "XX002"): // corrupt data, corrupt index
 		return fmt.Errorf("%w: %w", kv.ErrDamaged, err)
-	// Anything but an answer; or a connection to a worker, read-only, idle, resources, a lock, shutdown, the system.
-	case connecting, !hasState(err, ""), hasState(err, "08", "25006", "25P03", "53", "55P03", "57", "58"):
+	case connecting, !hasState(err, ""), hasState(err, "08", "XX000"), // no answer, from the server or from a worker of Citus
+		hasState(err, "25006", "25P03", "53", "55P03", "57", "58"): // read-only, idle, resources, a lock, shutdown, the system
 		return fmt.Errorf("%w: %w", kv.ErrUnavailable, err)
 	default:
 		return fmt.Errorf("PostgreSQL: %w", err)
