@@ -1,0 +1,64 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"shorturl/kv"
+)
+
+func (b *bench) creates() {
+	s, plainFile := b.serve(b.links), filepath.Join(b.folder(), "plain.db")
+	copyFile(b.plainDataset(), plainFile)
+	ours := b.under("shorturl", s.server, b.visits(1, b.links).withCreates(1, s))
+	plain := &contender{name: "plain bbolt loop", run: func(seconds int) round {
+		return round{creates: b.measure("commit", plainFile, strconv.Itoa(seconds))}
+	}}
+	memory := b.watchMemory(s.process)
+	b.race(ours, plain)
+	b.atLeast("rate / plain loop", 4, ours.ratios(plain, creates)...)
+	b.atMost("peak anonymous memory, MB", 150, slices.Max(memory()))
+	b.settle(s)
+}
+
+func (b *bench) mixed() {
+	s, l := b.serve(b.links), b.visits(b.links, b.links)
+	mixed, alone := b.under("100 redirects a create", s.server, l.withCreates(101, s)), b.under("redirects alone", s.server, l)
+	b.race(mixed, alone)
+	b.atLeast("redirects / redirects alone", 0.9, mixed.ratios(alone, redirects)...)
+	b.atLeast("redirects a second", 20_000, mixed.all(redirects)...)
+	b.atLeast("creates a second", 200, mixed.all(creates)...)
+	b.settle(s)
+}
+
+func (b *bench) purge() {
+	s := b.launch(b.fill(b.install(""), b.links, b.expiredDataset()))
+	b.during(s, "purge")
+	s.open(func(store kv.Store) {
+		if left := must(store.Count(b.ctx, kv.Scope{TenantID: kv.DefaultTenantID})) - s.links; left != 0 {
+			failf("the purge left %d expired links", left)
+		}
+	})
+}
+
+func (b *bench) backup() {
+	b.during(b.serve(b.links), "backup", filepath.Join(b.folder(), "backup.db"))
+}
+
+// during compares the worst of the rounds that pass while a command runs with the usual round.
+func (b *bench) during(s *shorturl, args ...string) {
+	l := b.visits(b.links, b.links)
+	usual, busy := b.under("usual", s.server, l), b.under("during the "+args[0], s.server, l)
+	b.race(usual)
+	start, command := time.Now(), b.start(b.command(s, args...))
+	for len(busy.rounds) == 0 || command.running() {
+		busy.rounds = append(busy.rounds, busy.run(b.seconds))
+	}
+	command.wait()
+	busy.print()
+	report("seconds that it took, at most", "", time.Since(start).Seconds())
+	b.atMost("p99 of the worst round / usual", 3, slices.Max(busy.all(p99))/median(usual.all(p99)))
+	b.settle(s)
+}
