@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -222,6 +223,21 @@ func useDamaged(t *testing.T, s *Store, inHeader bool) {
 	for _, err := range []error{createErr, dumpErr} {
 		if err != nil {
 			assertClearError(t, err, kv.ErrDamaged, s.file.path)
+		}
+	}
+}
+
+func TestCheckFindsEveryLoweredCount(t *testing.T) {
+	_, closed := sampleFiles(t)
+	want := dump(t, open(t, writeFile(t, closed)))
+	for at := metaPages * pageSize; at < len(closed); at += pageSize {
+		data := bytes.Clone(closed)
+		if p := page(data[at:]); p.kind() == leafPage {
+			binary.NativeEndian.PutUint16(p[10:], uint16(p.count()/2))
+			path := writeFile(t, data)
+			if report, err := Verify(t.Context(), path); err == nil && len(report.Faults) == 0 { // the page was free
+				assertEqual(t, "the content that passed the check", dump(t, open(t, path)), want)
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math"
 	"os"
+	"slices"
 
 	"go.etcd.io/bbolt"
 )
@@ -130,11 +131,12 @@ func (w *pageWalk) buckets(leaf page, depth int, thorough bool) error {
 			return damaged("%.40q is not a bucket", name)
 		}
 		var err error
-		if root := page(value).u64(0); root != 0 {
+		switch root, inline := page(value).u64(0), page(slices.Clip(value[bucketHeadSize:])); {
+		case root != 0:
 			_, err = w.tree(root, depth+1, keyRange{}, thorough, plainValues)
-		} else if inline := page(value[bucketHeadSize:len(value):len(value)]); inline.kind() == leafPage && inline.ordered(keyRange{}) {
+		case inline.kind() == leafPage && inline.complete() && inline.ordered(keyRange{}):
 			err = plainValues(inline, depth)
-		} else {
+		default:
 			err = damaged("the bucket %.40q cannot be read", name)
 		}
 		if err != nil {
@@ -164,8 +166,8 @@ func (w *pageWalk) tree(id uint64, depth int, keys keyRange, allLeaves bool, vis
 		return false, err
 	case p.kind() != leafPage && (p.kind() != branchPage || p.count() == 0):
 		return false, damaged("page %d is of an unknown kind", id)
-	case !p.ordered(keys):
-		return false, damaged("the keys of page %d are out of order", id)
+	case !p.complete() || !p.ordered(keys):
+		return false, damaged("the keys of page %d are missing or out of order", id)
 	case p.kind() == leafPage:
 		return true, visit(p, depth)
 	}
@@ -184,6 +186,18 @@ func (w *pageWalk) tree(id uint64, depth int, keys keyRange, allLeaves bool, vis
 		overLeaves, err = w.tree(child, depth+1, under, allLeaves, visit)
 	}
 	return false, err
+}
+
+// complete verifies the count, which a checksum does not cover: the first key starts where the elements end.
+func (p page) complete() bool {
+	if p.count() == 0 {
+		return len(bytes.TrimLeft(p[pageHeaderSize:], "\x00")) == 0
+	}
+	position := p.u32(pageHeaderSize)
+	if p.kind() == leafPage {
+		position = p.u32(pageHeaderSize + 4)
+	}
+	return position == p.count()*elementSize
 }
 
 func (p page) ordered(keys keyRange) bool {
