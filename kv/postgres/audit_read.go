@@ -18,20 +18,19 @@ const chunksPerPage = 64
 
 // auditRow is a row of either table. A record's position in the trail is id*maxChunk plus its index in the row.
 type auditRow struct {
-	id     uint64
-	data   []byte
-	packed bool
+	id      uint64
+	data    []byte
+	isChunk bool
 	// last marks the end of a full read: beyond it, that table has rows that were not read.
 	last bool
 }
 
-func (r auditRow) records() (records []kv.AuditRecord, err error) {
-	if r.packed {
-		records, err = decodeRedirects(r.data)
-	} else {
-		records = make([]kv.AuditRecord, 1)
-		err = decodeJSON(r.data, &records[0])
+func (r auditRow) records() ([]kv.AuditRecord, error) {
+	decode := decodeAudit
+	if r.isChunk {
+		decode = decodeRedirects
 	}
+	records, err := decode(r.data)
 	if err != nil {
 		return nil, fmt.Errorf("row %d of the audit trail: %w", r.id, err)
 	}
@@ -100,11 +99,11 @@ func readAuditRows(db session, query *kv.AuditQuery) ([]auditRow, error) {
 	}
 	var b batch
 	var rows []auditRow
-	queue := func(packed bool, limit int, sql string, args ...any) {
+	queue := func(isChunk bool, limit int, sql string, args ...any) {
 		read := 0
 		b.query(func(result pgx.Row) error {
 			read++
-			r := auditRow{packed: packed, last: read == limit}
+			r := auditRow{isChunk: isChunk, last: read == limit}
 			err := result.Scan(&r.id, &r.data)
 			rows = append(rows, r)
 			return err

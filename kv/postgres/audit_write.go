@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -74,44 +73,39 @@ func queueVisitAudit(b *batch, visits []kv.Visit) {
 }
 
 // queueAudit appends records to the trail, with a statement for each run of them that goes into one table.
-func queueAudit(b *batch, records []kv.AuditRecord) error {
+func queueAudit(b *batch, records []kv.AuditRecord) {
 	for len(records) > 0 {
 		n := 1
-		for n < len(records) && packs(&records[n]) == packs(&records[0]) {
+		for n < len(records) && fitsChunk(&records[n]) == fitsChunk(&records[0]) {
 			n++
 		}
-		if packs(&records[0]) {
+		if fitsChunk(&records[0]) {
 			var all chunks
 			for _, r := range records[:n] {
 				all.add(r.Time.Unix(), r.TenantID, r.Count, r.Code, []byte(r.Address))
 			}
 			all.queue(b)
-		} else if err := queueAuditRows(b, records[:n]); err != nil {
-			return err
+		} else {
+			queueAuditRows(b, records[:n])
 		}
 		records = records[n:]
 	}
-	return nil
 }
 
-// packs reports whether a record has no more than a row of redirect_audit keeps.
-func packs(r *kv.AuditRecord) bool {
+// fitsChunk reports whether a record has no more than a row of redirect_audit keeps.
+func fitsChunk(r *kv.AuditRecord) bool {
 	return r.Action == kv.ActionRedirect && r.Actor == "" && r.URL == "" && r.Detail == ""
 }
 
-func queueAuditRows(b *batch, records []kv.AuditRecord) (err error) {
-	times, codes, texts := make([]int64, len(records)), make([][]byte, len(records)), make([][]byte, len(records))
+func queueAuditRows(b *batch, records []kv.AuditRecord) {
+	times, codes, data := make([]int64, len(records)), make([][]byte, len(records)), make([][]byte, len(records))
 	for i, record := range records {
-		record.Time = record.Time.Truncate(time.Second).UTC()
-		if times[i] = record.Time.Unix(); record.Code != "" {
+		times[i], data[i] = record.Time.Unix(), encodeAudit(&record)
+		if record.Code != "" {
 			codes[i] = []byte(record.Code)
 		}
-		if texts[i], err = json.Marshal(record); err != nil {
-			return err
-		}
 	}
-	b.Queue(`INSERT INTO audit SELECT nextval('audit_ids'), * FROM unnest($1::bigint[], $2::bytea[], $3::json[])`, times, codes, texts)
-	return nil
+	b.Queue(`INSERT INTO audit SELECT nextval('audit_ids'), * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[])`, times, codes, data)
 }
 
 // AppendAudit implements kv.AuditStore.

@@ -170,13 +170,13 @@ func (c *checker) statistics() error {
 func (c *checker) audit() error {
 	var b batch
 	var counted, found int64
-	decode := func(packed bool) func(pgx.Row) error {
+	decode := func(isChunk bool) func(pgx.Row) error {
 		return c.noting(func(result pgx.Row) error {
-			r := auditRow{packed: packed}
+			r := auditRow{chunk: packed}
 			if err := result.Scan(&r.id, &r.data); err != nil {
 				return err
 			}
-			if packed {
+			if isChunk {
 				found += int64(len(r.data)) + chunkOverhead
 			}
 			_, err := r.records()

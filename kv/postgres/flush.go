@@ -41,9 +41,10 @@ func (l *ledger) flush() error {
 	}
 	f.duplicates()
 	f.statistics()
-	if err := cmp.Or(f.revisions(), queueAudit(&f.batch, l.audit)); err != nil {
+	if err := f.revisions(); err != nil {
 		return err
 	}
+	queueAudit(&f.batch, l.audit)
 	f.changes()
 	f.counts(l.counts)
 

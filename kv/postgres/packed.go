@@ -8,8 +8,8 @@ import (
 	"shorturl/kv"
 )
 
-// Days and redirects are written at the rate of visits, so they are packed rather than JSON: a number is a varint,
-// and a text is its length and its bytes.
+// Days and audit records are written at the rate of requests, so they are packed rather than JSON: a number is a
+// varint, and a text is its length and its bytes.
 
 // encodeDay packs People and Bots, then each tally's Dimension, Name and Count.
 func encodeDay(day *kv.Day) []byte {
@@ -43,12 +43,25 @@ func decodeRedirects(data []byte) ([]kv.AuditRecord, error) {
 	var records []kv.AuditRecord
 	u := unpacker{data: data}
 	for len(u.data) > 0 {
-		records = append(records, kv.AuditRecord{
-			Action: kv.ActionRedirect, Time: time.Unix(u.number(), 0).UTC(), TenantID: u.number(), Count: u.number(),
-			Code: u.text(), Address: u.text(),
-		})
+		records = append(records, u.redirect())
 	}
 	return records, u.err
+}
+
+// encodeAudit packs what any record has as a redirect's does, and then the rest.
+func encodeAudit(r *kv.AuditRecord) []byte {
+	data := appendRedirect(make([]byte, 0, 96+len(r.URL)), r.Time.Unix(), r.TenantID, r.Count, r.Code, []byte(r.Address))
+	for _, text := range [...]string{string(r.Action), r.Actor, r.URL, r.Detail} {
+		data = appendText(data, text)
+	}
+	return data
+}
+
+func decodeAudit(data []byte) ([]kv.AuditRecord, error) {
+	u := unpacker{data: data}
+	r := u.redirect()
+	r.Action, r.Actor, r.URL, r.Detail = kv.Action(u.text()), u.text(), u.text(), u.text()
+	return []kv.AuditRecord{r}, u.err
 }
 
 func appendText[T string | []byte](data []byte, text T) []byte {
@@ -80,6 +93,13 @@ func (u *unpacker) text() string {
 	text := string(u.data[:size])
 	u.data = u.data[size:]
 	return text
+}
+
+func (u *unpacker) redirect() kv.AuditRecord {
+	return kv.AuditRecord{
+		Action: kv.ActionRedirect, Time: time.Unix(u.number(), 0).UTC(), TenantID: u.number(), Count: u.number(),
+		Code: u.text(), Address: u.text(),
+	}
 }
 
 func (u *unpacker) fail() {

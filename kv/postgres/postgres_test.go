@@ -68,7 +68,7 @@ func visitsTo(sequence int, link kv.Link) kv.VisitBatch {
 	}}
 }
 
-func connect(t *testing.T, url string) *pgx.Conn {
+func connect(t testing.TB, url string) *pgx.Conn {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), url)
 	must(t, err)
@@ -76,7 +76,7 @@ func connect(t *testing.T, url string) *pgx.Conn {
 	return conn
 }
 
-func column(t *testing.T, conn *pgx.Conn, sql string, args ...any) []string {
+func column(t testing.TB, conn *pgx.Conn, sql string, args ...any) []string {
 	t.Helper()
 	rows, _ := conn.Query(t.Context(), sql, args...)
 	values, err := pgx.CollectRows(rows, pgx.RowTo[string])

@@ -79,7 +79,7 @@ CREATE TABLE audit (
     id     bigint PRIMARY KEY,
     time   bigint NOT NULL,
     code   bytea,
-    record json NOT NULL
+    record bytea NOT NULL
 );
 CREATE INDEX audit_by_code ON audit (code, id) WHERE code IS NOT NULL;
 CREATE TABLE redirect_audit (
