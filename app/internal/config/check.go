@@ -1,0 +1,179 @@
+package config
+
+import (
+	"cmp"
+	"net"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nlnwa/whatwg-url/url"
+
+	"shorturl/app/internal/codes"
+)
+
+var (
+	pathPattern        = regexp.MustCompile(`^/([\w~-][\w.~-]*/)*$`)
+	headerPattern      = regexp.MustCompile(`^[A-Za-z0-9-]*$`)
+	scriptNamePattern  = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
+	hostAndPortPattern = regexp.MustCompile(`^([\pL\pN_.-]+|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?$`)
+	iosAppIDPattern    = regexp.MustCompile(`^[A-Z0-9]+\.[A-Za-z0-9.-]+$`)
+	fingerprintPattern = regexp.MustCompile(`^([0-9A-Fa-f]{2}:){31}[0-9A-Fa-f]{2}$`)
+
+	// AndroidPackagePattern matches the name of an Android app.
+	AndroidPackagePattern = regexp.MustCompile(`^[A-Za-z]\w{0,63}(\.[A-Za-z]\w{0,63}){1,15}$`)
+)
+
+// check holds the settings to the rules that their tags cannot state, and gives them their one spelling.
+func (c *Config) check() *problem {
+	return cmp.Or(c.Server.check(), c.Server.checkPrefixes(), c.checkStorage(), c.Apps.check(), c.Auth.check(), c.checkScripts())
+}
+
+func unless(ok bool, key, allowed string) *problem {
+	if ok {
+		return nil
+	}
+	return wrong(key, "%s", allowed)
+}
+
+func each(list []string, key string, valid func(string) bool, allowed string) *problem {
+	for i, item := range list {
+		if !valid(item) {
+			return wrong(itemKey(key, i), "%s, not %q", allowed, item)
+		}
+	}
+	return nil
+}
+
+// webURL rewrites an http or https URL that has nothing but an origin and a plain path, without the last slash.
+func webURL(text *string) (path string, ok bool) {
+	parsed, err := url.Parse(*text)
+	if err != nil || parsed.Scheme() != "http" && parsed.Scheme() != "https" || strings.ContainsAny(*text, "@?#*") {
+		return "", false
+	}
+	path = strings.TrimSuffix(parsed.Pathname(), "/")
+	*text = parsed.Scheme() + "://" + parsed.Host() + path
+	return path, pathPattern.MatchString(path + "/")
+}
+
+func (s *Server) check() *problem {
+	_, port, err := net.SplitHostPort(s.Listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		return wrong("server.listen", `must be a host and a port, such as "127.0.0.1:8080" or "0.0.0.0:80", not %q`, s.Listen)
+	}
+	if _, ok := webURL(&s.BaseURL); !ok && s.BaseURL != "" {
+		return wrong("server.base_url", `must be an http or https URL with at most a plain path, such as "https://s.example" or "https://example.com/links"`)
+	}
+	for i := range s.AllowedOrigins {
+		if path, ok := webURL(&s.AllowedOrigins[i]); !ok || path != "" {
+			return wrong(itemKey("server.allowed_origins", i), `must be one origin with no path, such as "https://app.example"`)
+		}
+	}
+	return cmp.Or(
+		unless(s.TLSKey != "" || s.TLSCert == "", "server.tls_cert", "needs server.tls_key too"),
+		unless(s.TLSCert != "" || s.TLSKey == "", "server.tls_key", "needs server.tls_cert too"),
+	)
+}
+
+// Prefixes returns every prefix that is answered, the one that is issued first.
+func (s *Server) Prefixes() []string {
+	prefixes := []string{s.Prefix}
+	for _, extra := range s.ExtraPrefixes {
+		if !slices.Contains(prefixes, extra) {
+			prefixes = append(prefixes, extra)
+		}
+	}
+	return prefixes
+}
+
+func (s *Server) checkPrefixes() *problem {
+	prefixes := s.Prefixes()
+	for i, prefix := range prefixes {
+		key := "server.extra_prefixes"
+		if i == 0 {
+			key = "server.prefix"
+		}
+		if !pathPattern.MatchString(prefix) {
+			return wrong(key, `must start and end with "/", such as "/s/" or "/", with only letters, digits and -._~ between, not %q`, prefix)
+		}
+		if first, _, _ := strings.Cut(prefix[1:], "/"); codes.Reserved(first) {
+			return wrong(key, "cannot be under /%s, which the server uses itself", first)
+		}
+		for _, other := range prefixes[:i] {
+			if prefix != "/" && other != "/" && (strings.HasPrefix(prefix, other) || strings.HasPrefix(other, prefix)) {
+				return wrong(key, `cannot have %q beside %q: only "/" may contain another prefix`, prefix, other)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkStorage() *problem {
+	database := c.Storage.PostgresURL
+	return cmp.Or(
+		unless(c.Storage.DataDir != "", "storage.data_dir", "must name a folder"),
+		unless(database == "" || strings.HasPrefix(database, "postgres://") || strings.HasPrefix(database, "postgresql://"),
+			"storage.postgres_url", `must be a URL such as "postgres://user:password@host/database"`),
+		unless(len(c.Purge.Times) > 0 || !c.Purge.Enabled, "purge.times", `needs a time such as "03:00"; to have no purge, set purge.enabled = false`),
+		unless(c.Backup.Dir != "", "backup.dir", "must name a folder"),
+		unless(len(c.Backup.Times) == 0 || database == "", "backup.times", "must be empty with storage.postgres_url: back up with PostgreSQL's own tools"),
+	)
+}
+
+func (a *Apps) check() *problem {
+	for i, app := range a.Android {
+		key := itemKey("apps.android", i)
+		if p := cmp.Or(
+			unless(AndroidPackagePattern.MatchString(app.Package), key+".package", `must be a package name such as "com.example.app"`),
+			unless(len(app.Fingerprints) > 0, key+".sha256_fingerprints", "needs the fingerprint of the app's signing certificate"),
+			each(app.Fingerprints, key+".sha256_fingerprints", fingerprintPattern.MatchString, "must be 32 pairs of hex digits with colons between, as keytool prints them"),
+		); p != nil {
+			return p
+		}
+	}
+	return each(a.IOSAppIDs, "apps.ios_app_ids", iosAppIDPattern.MatchString, `must be a team id and a bundle id, such as "ABCDE12345.com.example.app"`)
+}
+
+func (a *Auth) check() *problem {
+	_, isURL := webURL(&a.PleasanterURL)
+	return cmp.Or(
+		unless(isURL || a.PleasanterURL == "", "auth.pleasanter_url", `must be an http or https URL, such as "https://pleasanter.example"`),
+		unless(headerPattern.MatchString(a.TrustedHeader), "auth.trusted_header", `must be the name of a header, such as "X-Forwarded-User"`),
+	)
+}
+
+func (c *Config) checkScripts() *problem {
+	names := map[string]bool{}
+	for i := range c.Script {
+		script, key := &c.Script[i], itemKey("script", i)
+		script.Name = cmp.Or(script.Name, strings.TrimSuffix(filepath.Base(script.File), ".js"))
+		if p := cmp.Or(script.check(key), unless(!names[script.Name], key+".name", "is that of an earlier script; give each its own name")); p != nil {
+			return p
+		}
+		names[script.Name] = true
+	}
+	return cmp.Or(
+		unless(c.Scripts.Timeout.Duration > 0, "scripts.timeout", "must be more than 0"),
+		unless(c.Scripts.RedirectTimeout.Duration > 0, "scripts.redirect_timeout", "must be more than 0"),
+		each(c.Scripts.HTTPAllowedHosts, "scripts.http_allowed_hosts", hostAndPortPattern.MatchString, `must be "host" or "host:port"`),
+	)
+}
+
+func (s *Script) check(key string) *problem {
+	isAction := func(action string) bool {
+		return slices.Contains([]string{"create", "update", "delete", "redirect"}, strings.ToLower(strings.TrimPrefix(action, "-")))
+	}
+	daily, repeating := len(s.Times) > 0, s.Every.Duration > 0
+	return cmp.Or(
+		unless(s.File != "", key+".file", "must name the script's file"),
+		unless(s.On != "", key+".on", `must say when the script runs, such as "before_create"`),
+		unless(scriptNamePattern.MatchString(s.Name), key+".name", `must be 1 to 64 letters, digits, "-", "_" and "."`),
+		each(s.Actions, key+".actions", isAction, `must be create, update, delete or redirect, or one of them after "-"`),
+		unless(s.On != "schedule" || daily != repeating, key+".on", `= "schedule" needs either times = ["03:00"] or every = "15m"`),
+		unless(s.On == "schedule" || !daily && !repeating, key+".on", `must be "schedule" for times or every to apply`),
+		unless(!repeating || s.Every.Duration >= time.Second, key+".every", `must be "1s" or more`),
+	)
+}

@@ -1,0 +1,156 @@
+// Package config reads and checks the settings.
+package config
+
+import (
+	"errors"
+	"time"
+
+	"shorturl/app/internal/proxies"
+	"shorturl/app/internal/target"
+	"shorturl/app/internal/walltime"
+	"shorturl/kv"
+)
+
+// Config is all the settings; config.toml.example explains each. Beside its key, a field's tags give its default
+// (a list is comma-separated), the range or the values that it may have, and whether it is a path or a secret.
+type Config struct {
+	Server    Server    `key:"server"`
+	Storage   Storage   `key:"storage"`
+	Links     Links     `key:"links"`
+	Purge     Purge     `key:"purge"`
+	RateLimit RateLimit `key:"rate_limit"`
+	Audit     Audit     `key:"audit"`
+	Backup    Backup    `key:"backup"`
+	Log       Log       `key:"log"`
+	Apps      Apps      `key:"apps"`
+	Auth      Auth      `key:"auth"`
+	Scripts   Scripts   `key:"scripts"`
+	Script    []Script  `key:"script"`
+
+	// File is the file that was read, or "".
+	File string
+}
+
+// Server is [server].
+type Server struct {
+	Listen         string          `key:"listen" default:"127.0.0.1:8080"`
+	BaseURL        string          `key:"base_url"`
+	Prefix         string          `key:"prefix" default:"/s/"`
+	ExtraPrefixes  []string        `key:"extra_prefixes"`
+	TimeZone       walltime.Zone   `key:"time_zone" default:"UTC"`
+	TrustedProxies []proxies.Range `key:"trusted_proxies" default:"127.0.0.1,::1"`
+	TLSCert        string          `key:"tls_cert" is:"path"`
+	TLSKey         string          `key:"tls_key" is:"path"`
+	AllowedOrigins []string        `key:"allowed_origins"`
+	Drain          Duration        `key:"drain" default:"0s"`
+}
+
+// Storage is [storage].
+type Storage struct {
+	DataDir     string   `key:"data_dir" default:"data" is:"path"`
+	CacheMB     int      `key:"cache_mb" default:"32" range:"0 65536"`
+	PostgresURL string   `key:"postgres_url" is:"secret"`
+	StaleCache  Duration `key:"stale_cache" default:"10m"`
+}
+
+// Links is [links].
+type Links struct {
+	Enabled               bool          `key:"enabled" default:"true"`
+	DefaultExpirationDays int           `key:"default_expiration_days" default:"365" range:"0 36500"`
+	CodeLength            int           `key:"code_length" default:"8" range:"4 16"`
+	CodeStrategy          string        `key:"code_strategy" default:"random" of:"random sequential"`
+	MaxURLLength          int           `key:"max_url_length" default:"2048" range:"1 32768"`
+	MaxPerSite            int64         `key:"max_per_site" default:"1000"`
+	MaxPerTenant          int64         `key:"max_per_tenant" default:"100000"`
+	AllowedDomains        []target.Host `key:"allowed_domains"`
+	AllowedPrivateHosts   []target.Host `key:"allowed_private_hosts"`
+	ShowPreview           bool          `key:"show_preview"`
+}
+
+// Purge is [purge].
+type Purge struct {
+	Enabled bool                 `key:"enabled" default:"true"`
+	Times   []walltime.TimeOfDay `key:"times" default:"03:00"`
+}
+
+// RateLimit is [rate_limit].
+type RateLimit struct {
+	RedirectsPerMinute int `key:"redirects_per_minute" default:"6000"`
+	MissesPerMinute    int `key:"misses_per_minute" default:"120"`
+	APIPerMinute       int `key:"api_per_minute" default:"6000"`
+}
+
+// Audit is [audit].
+type Audit struct {
+	RetentionDays int   `key:"retention_days" default:"90" range:"0 36500"`
+	Redirects     bool  `key:"redirects" default:"true"`
+	MaxRedirectMB int64 `key:"max_redirect_mb" default:"1024" range:"0 1000000000"`
+}
+
+// Backup is [backup].
+type Backup struct {
+	Times []walltime.TimeOfDay `key:"times"`
+	Dir   string               `key:"dir" default:"backups" is:"path"`
+	Keep  int                  `key:"keep" default:"7" range:"1 10000"`
+}
+
+// Log is [log].
+type Log struct {
+	Level  string `key:"level" default:"info" of:"debug info warn error"`
+	Format string `key:"format" default:"text" of:"text json"`
+}
+
+// Apps is [apps].
+type Apps struct {
+	Schemes   []target.AppScheme `key:"schemes"`
+	IOSAppIDs []string           `key:"ios_app_ids"`
+	Android   []AndroidApp       `key:"android"`
+}
+
+// AndroidApp is an entry of apps.android.
+type AndroidApp struct {
+	Package      string   `key:"package"`
+	Fingerprints []string `key:"sha256_fingerprints"`
+}
+
+// Auth is [auth].
+type Auth struct {
+	PleasanterURL     string          `key:"pleasanter_url"`
+	PleasanterTenants map[int64]int64 `key:"pleasanter_tenants" default:"1=1"`
+	TrustedHeader     string          `key:"trusted_header"`
+	TrustedHeaderRole kv.Role         `key:"trusted_header_role" default:"creator" of:"creator viewer editor admin"`
+}
+
+// Scripts is [scripts].
+type Scripts struct {
+	Timeout          Duration `key:"timeout" default:"10s"`
+	RedirectTimeout  Duration `key:"redirect_timeout" default:"100ms"`
+	MemoryMB         int      `key:"memory_mb" default:"256" range:"32 65536"`
+	HTTPAllowedHosts []string `key:"http_allowed_hosts"`
+}
+
+// Script is one [[script]]. Its conditions are kept as written, with any leading "-"; numbers are in decimal.
+type Script struct {
+	Name        string               `key:"name"`
+	File        string               `key:"file" is:"path"`
+	On          string               `key:"on" of:"before_create after_create before_update after_update before_delete after_delete before_redirect not_found schedule call"`
+	OnError     string               `key:"on_error" default:"fail" of:"fail continue"`
+	Controllers []string             `key:"controllers"`
+	Actions     []string             `key:"actions"`
+	Tenants     []string             `key:"tenants" is:"ids"`
+	Sites       []string             `key:"sites" is:"ids"`
+	RunInTenant int64                `key:"run_in_tenant" default:"1" range:"1 9223372036854775807"`
+	Times       []walltime.TimeOfDay `key:"times"`
+	Every       Duration             `key:"every"`
+}
+
+// Duration is a span of time that is written with its unit.
+type Duration struct{ time.Duration }
+
+// UnmarshalText reads a span such as 100ms or 1h30m.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
+		return errors.New(`must be a span with its unit, such as "100ms", "10s", "15m" or "24h"`)
+	}
+	return nil
+}

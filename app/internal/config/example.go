@@ -1,0 +1,9 @@
+package config
+
+import _ "embed"
+
+// Example is a settings file with every default. It is a copy of config.toml.example, which embedding cannot reach.
+//
+//go:generate cp ../../../config.toml.example example.toml
+//go:embed example.toml
+var Example string

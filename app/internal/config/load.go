@@ -1,0 +1,110 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+const (
+	defaultFile = "config.toml"
+	envPrefix   = "SHORTURL_"
+)
+
+// Sources are where settings come from. Each overrides the one before, and all override the defaults.
+type Sources struct {
+	// File must exist if it is named. Otherwise config.toml is read if there is one.
+	File string
+	// Environ is as os.Environ gives it.
+	Environ []string
+	// Flags maps keys such as "server.listen" to values. An empty value is not given.
+	Flags map[string]string
+}
+
+// Load returns the settings, or one line on the first that is wrong: where it stands, its key and what is allowed.
+func Load(sources Sources) (*Config, error) {
+	cfg := &Config{File: sources.File}
+	if cfg.File == "" {
+		cfg.File = defaultFile
+	}
+	root := reflect.ValueOf(cfg).Elem()
+	origins := origins{}
+
+	file, err := readFile(cfg.File, origins)
+	if errors.Is(err, fs.ErrNotExist) && sources.File == "" {
+		cfg.File = ""
+	} else if err != nil {
+		return nil, err
+	}
+	fromFile := assigner{dir: filepath.Dir(cfg.File)}
+	fromFile.setDefaults(root)
+	if problem := fromFile.setTable(root, "", file); problem != nil {
+		return nil, origins.locate(problem)
+	}
+	for _, o := range overrides(root, sources) {
+		origins.replace(o.key, o.origin)
+		section, name, _ := strings.Cut(o.key, ".")
+		if problem := (assigner{fromText: true}).setTable(root, "", map[string]any{section: map[string]any{name: o.value}}); problem != nil {
+			return nil, origins.locate(problem)
+		}
+	}
+	if problem := cfg.check(); problem != nil {
+		return nil, origins.locate(problem)
+	}
+	return cfg, nil
+}
+
+type override struct{ key, value, origin string }
+
+// overrides leaves alone the variables that name no section, such as SHORTURL_API_KEY.
+func overrides(root reflect.Value, sources Sources) []override {
+	var all []override
+	for _, variable := range sources.Environ {
+		name, value, _ := strings.Cut(variable, "=")
+		for field := range root.Fields() {
+			section := field.Tag.Get("key")
+			rest, ok := strings.CutPrefix(name, envPrefix+strings.ToUpper(section)+"_")
+			if ok && field.Type.Kind() == reflect.Struct {
+				all = append(all, override{section + "." + strings.ToLower(rest), value, name})
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(sources.Flags)) {
+		if value := sources.Flags[key]; value != "" {
+			all = append(all, override{key, value, "the command line"})
+		}
+	}
+	return all
+}
+
+// problem is what is wrong with one key, such as "script[0].on". Its text goes on from the key.
+type problem struct{ key, text string }
+
+func wrong(key, format string, args ...any) *problem {
+	return &problem{key, fmt.Sprintf(format, args...)}
+}
+
+// origins maps keys to where they were set, such as "config.toml:12".
+type origins map[string]string
+
+func (o origins) replace(key, origin string) {
+	maps.DeleteFunc(o, func(other, _ string) bool {
+		return strings.HasPrefix(other, key+"[") || strings.HasPrefix(other, key+".")
+	})
+	o[key] = origin
+}
+
+// locate names the place of the key, or else of the nearest table or list around it.
+func (o origins) locate(p *problem) error {
+	for key := strings.ToLower(p.key); key != ""; key = key[:max(0, strings.LastIndexAny(key, ".["))] {
+		if origin, ok := o[key]; ok {
+			return fmt.Errorf("%s: %s %s", origin, p.key, p.text)
+		}
+	}
+	return fmt.Errorf("%s %s", p.key, p.text)
+}

@@ -1,0 +1,120 @@
+// Package fault defines the errors that callers see, and keeps their public message apart from their private cause.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"shorturl/kv"
+)
+
+// Code is the API's ErrorCode.
+type Code string
+
+// The codes.
+const (
+	InvalidRequest   Code = "invalid_request"
+	InvalidURL       Code = "invalid_url"
+	URLTooLong       Code = "url_too_long"
+	PrivateTarget    Code = "private_target"
+	DomainNotAllowed Code = "domain_not_allowed"
+	RejectedByScript Code = "rejected_by_script"
+	Unauthorized     Code = "unauthorized"
+	Forbidden        Code = "forbidden"
+	Disabled         Code = "disabled"
+	QuotaExceeded    Code = "quota_exceeded"
+	NotFound         Code = "not_found"
+	AliasTaken       Code = "alias_taken"
+	TooLarge         Code = "too_large"
+	RateLimited      Code = "rate_limited"
+	Internal         Code = "internal"
+	ScriptFailed     Code = "script_failed"
+	Unavailable      Code = "unavailable"
+)
+
+// Status returns the HTTP status that goes with the code.
+func (c Code) Status() int {
+	switch c {
+	case InvalidRequest, InvalidURL, URLTooLong, PrivateTarget, DomainNotAllowed, RejectedByScript:
+		return http.StatusBadRequest
+	case Unauthorized:
+		return http.StatusUnauthorized
+	case Forbidden, Disabled, QuotaExceeded:
+		return http.StatusForbidden
+	case NotFound:
+		return http.StatusNotFound
+	case AliasTaken:
+		return http.StatusConflict
+	case TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case RateLimited:
+		return http.StatusTooManyRequests
+	case Unavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// Error is a failure that can be shown to the caller.
+type Error struct {
+	Code    Code
+	Message string
+	// Field is the API's name of the field at fault, if one is.
+	Field string
+	// RetryAfter goes with RateLimited.
+	RetryAfter time.Duration
+	// Cause is for the log alone.
+	Cause error
+}
+
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.Cause }
+
+// New returns an error whose message should name the cause and the way out.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid refuses a field. The message goes on from the field's name: "must be a number".
+func Invalid(field, format string, args ...any) *Error {
+	return &Error{Code: InvalidRequest, Field: field, Message: field + " " + fmt.Sprintf(format, args...) + "."}
+}
+
+// Limited asks the caller to wait. What says which limit was reached.
+func Limited(wait time.Duration, what string) *Error {
+	wait = (wait + time.Second - 1).Truncate(time.Second)
+	return &Error{Code: RateLimited, RetryAfter: wait, Message: fmt.Sprintf("Too many %s. Try again in %v.", what, wait)}
+}
+
+// From gives any error its public form. An error that is not meant for callers shows only that it happened.
+func From(err error) *Error {
+	if public, ok := errors.AsType[*Error](err); ok {
+		return public
+	}
+	switch {
+	case errors.Is(err, kv.ErrUnavailable), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return &Error{Code: Unavailable, Cause: err, Message: "The store is unavailable: its disk is full, or its database is away. Try again later."}
+	case errors.Is(err, kv.ErrDamaged):
+		return &Error{Code: Internal, Cause: err, Message: `The store is damaged. Run "shorturl check", and restore a backup.`}
+	default:
+		return &Error{Code: Internal, Cause: err, Message: "Something went wrong. The server's log has the cause."}
+	}
+}
+
+// Is reports whether err has the code.
+func Is(err error, code Code) bool {
+	return err != nil && From(err).Code == code
+}
+
+// Quote returns a caller's text, quoted and cut short, for use in a message.
+func Quote(text string) string {
+	const most = 80
+	if runes := []rune(text[:min(len(text), 4*most+1)]); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}

@@ -1,0 +1,78 @@
+// Package password hashes passwords slowly, without letting that starve the rest of the server.
+package password
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/argon2"
+
+	"shorturl/app/internal/fault"
+)
+
+// MaxLength is the most bytes that a password has.
+const MaxLength = 256
+
+// Argon2id at OWASP's lowest recommended cost. A hash is in the PHC string format.
+const (
+	memoryKiB  = 19 * 1024
+	passes     = 2
+	saltSize   = 16
+	keySize    = 32
+	hashPrefix = "$argon2id$v=19$m=19456,t=2,p=1$"
+)
+
+const maxWaiting = 32
+
+// Hasher hashes on at most half of the processors, four at most, and turns callers away when too many wait.
+type Hasher struct {
+	admitted, running chan struct{}
+}
+
+// NewHasher returns a hasher for the whole process to share.
+func NewHasher() *Hasher {
+	workers := min(max(1, runtime.GOMAXPROCS(0)/2), 4)
+	return &Hasher{admitted: make(chan struct{}, workers+maxWaiting), running: make(chan struct{}, workers)}
+}
+
+// Hash returns what to store for a password.
+func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
+	salt := make([]byte, saltSize)
+	_, _ = rand.Read(salt) // it never fails
+	return h.derive(ctx, password, salt)
+}
+
+// Matches reports whether hash is of password. It takes as long for an empty or malformed hash, which nothing matches.
+func (h *Hasher) Matches(ctx context.Context, hash, password string) (bool, error) {
+	encodedSalt, _, _ := strings.Cut(strings.TrimPrefix(hash, hashPrefix), "$")
+	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt)
+	derived, err := h.derive(ctx, password, salt)
+	return err == nil && subtle.ConstantTimeCompare([]byte(derived), []byte(hash)) == 1, err
+}
+
+func (h *Hasher) derive(ctx context.Context, password string, salt []byte) (string, error) {
+	select {
+	case h.admitted <- struct{}{}:
+		defer func() { <-h.admitted }()
+	default:
+		return "", fault.Limited(time.Second, "passwords are being checked")
+	}
+	select {
+	case h.running <- struct{}{}:
+		defer func() { <-h.running }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	started := time.Now()
+	key := argon2.IDKey([]byte(password), salt, passes, memoryKiB, 1, keySize)
+	if runtime.GOMAXPROCS(0) == 1 {
+		time.Sleep(time.Since(started)) // half of one processor is half of its time
+	}
+	encode := base64.RawStdEncoding.EncodeToString
+	return hashPrefix + encode(salt) + "$" + encode(key), nil
+}

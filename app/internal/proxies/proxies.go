@@ -1,0 +1,84 @@
+// Package proxies decides which forwarding headers to believe, and so who the client is.
+package proxies
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Range is the addresses of a trusted proxy.
+type Range struct{ netip.Prefix }
+
+// UnmarshalText reads an address or a CIDR.
+func (r *Range) UnmarshalText(text []byte) error {
+	if address := parseAddress(string(text)); address.IsValid() {
+		r.Prefix = netip.PrefixFrom(address, address.BitLen())
+	} else if r.Prefix.UnmarshalText(text) != nil || !r.IsValid() {
+		return errors.New(`must be an address ("10.0.0.5") or a CIDR ("10.0.0.0/8")`)
+	}
+	return nil
+}
+
+// Trusted is the set of proxies whose headers are believed.
+type Trusted struct {
+	ranges []Range
+	log    *slog.Logger
+	warned sync.Once
+}
+
+// Trust returns the set of the given proxies.
+func Trust(ranges []Range, log *slog.Logger) *Trusted {
+	return &Trusted{ranges: ranges, log: log}
+}
+
+// Client returns the address that a request came from: the last one in its chain that is not a trusted proxy.
+func (t *Trusted) Client(r *http.Request) netip.Addr {
+	client := parseAddress(r.RemoteAddr)
+	lines := r.Header["X-Forwarded-For"]
+	if len(lines) == 0 {
+		return client
+	}
+	if !t.has(client) {
+		t.warned.Do(func() {
+			t.log.Warn("ignoring X-Forwarded-For from a peer that is not in server.trusted_proxies; if it is your proxy, add it, or all visitors share its rate limit", "peer", client)
+		})
+		return client
+	}
+	for chain := strings.Join(lines, ","); chain != "" && t.has(client); {
+		comma := strings.LastIndexByte(chain, ',')
+		hop := parseAddress(strings.TrimSpace(chain[comma+1:]))
+		if !hop.IsValid() {
+			break
+		}
+		client, chain = hop, chain[:max(comma, 0)]
+	}
+	return client
+}
+
+// Header returns a header that a trusted proxy sent exactly once, or "". Twice means that the proxy added its own
+// value to the client's.
+func (t *Trusted) Header(r *http.Request, name string) string {
+	if values := r.Header.Values(name); len(values) == 1 && t.has(parseAddress(r.RemoteAddr)) {
+		return strings.TrimSpace(values[0])
+	}
+	return ""
+}
+
+func (t *Trusted) has(address netip.Addr) bool {
+	return slices.ContainsFunc(t.ranges, func(r Range) bool { return r.Contains(address) })
+}
+
+// parseAddress reads an address with or without a port, and returns an invalid one for anything else.
+func parseAddress(text string) netip.Addr {
+	withPort, err := netip.ParseAddrPort(text)
+	address := withPort.Addr()
+	if err != nil {
+		address, _ = netip.ParseAddr(text)
+	}
+	return address.Unmap().WithZone("")
+}

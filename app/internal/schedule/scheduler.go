@@ -1,0 +1,187 @@
+// Package schedule runs jobs at their times: on one node only, and once for all the times that were missed.
+package schedule
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"shorturl/kv"
+)
+
+const (
+	// lease is how long the job of a dead node waits for another to take it over.
+	lease = 10 * time.Second
+	// tick bounds each wait, so that a clock that jumps, as after a suspend, is noticed.
+	tick = time.Second
+)
+
+// Job is a piece of recurring work.
+type Job struct {
+	// Name identifies the job in the store, across restarts and nodes.
+	Name string
+	Due  Timetable
+	// Run must stop when its context does; it is then run again later. Its results are kept in the job's kv.Job.
+	Run func(ctx context.Context) (count int64, err error)
+}
+
+// Scheduler runs jobs.
+type Scheduler struct {
+	store kv.JobStore
+	now   func() time.Time
+	log   *slog.Logger
+	owner string
+	jobs  []Job
+}
+
+// New returns a scheduler with no jobs.
+func New(store kv.JobStore, now func() time.Time, log *slog.Logger) *Scheduler {
+	return &Scheduler{store: store, now: now, log: log, owner: rand.Text()}
+}
+
+// Add must be called before Enrol and Run.
+func (s *Scheduler) Add(job Job) { s.jobs = append(s.jobs, job) }
+
+// Enrol notes the present for the jobs that the store does not know yet: from now on, their runs can be missed.
+func (s *Scheduler) Enrol(ctx context.Context) error {
+	for _, job := range s.jobs {
+		if _, err := s.state(ctx, job); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run runs the jobs, each beside the others, until ctx ends and they have stopped.
+func (s *Scheduler) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, job := range s.jobs {
+		running.Go(func() { s.watch(ctx, job) })
+	}
+	running.Wait()
+}
+
+func (s *Scheduler) watch(ctx context.Context, job Job) {
+	var due time.Time
+	failing := false
+	for {
+		if !s.now().Before(due) {
+			var err error
+			due, err = s.runIfDue(ctx, job)
+			if err != nil && !failing && ctx.Err() == nil {
+				s.log.Error("cannot schedule a job; trying again", "job", job.Name, "error", err)
+			}
+			failing = err != nil
+		}
+		wait := due.Sub(s.now())
+		if wait <= 0 || wait > tick {
+			wait = tick
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+var errNotOurs = errors.New("another node has the job")
+
+// runIfDue returns when the job is due next. That is past while another node runs it.
+func (s *Scheduler) runIfDue(ctx context.Context, job Job) (time.Time, error) {
+	started := s.now()
+	claimable := func(state *kv.Job) bool {
+		return !started.Before(job.Due(state.DoneUpTo)) && (state.Owner == s.owner || !started.Before(state.LeaseUntil))
+	}
+	state, err := s.state(ctx, job)
+	if err != nil {
+		return started, err
+	}
+	if !claimable(&state) {
+		return job.Due(state.DoneUpTo), nil
+	}
+	_, err = s.store.UpdateJob(ctx, job.Name, func(state *kv.Job) error {
+		if !claimable(state) {
+			return errNotOurs
+		}
+		state.Owner, state.LeaseUntil = s.owner, started.Add(lease)
+		return nil
+	})
+	if err == nil {
+		err = s.runLeased(ctx, job, started)
+	}
+	if errors.Is(err, errNotOurs) {
+		return started, nil
+	} else if err != nil {
+		return started, err
+	}
+	return job.Due(started), nil
+}
+
+func (s *Scheduler) state(ctx context.Context, job Job) (kv.Job, error) {
+	state, err := s.store.Job(ctx, job.Name)
+	if err != nil || !state.DoneUpTo.IsZero() {
+		return state, err
+	}
+	return s.store.UpdateJob(ctx, job.Name, func(state *kv.Job) error {
+		if state.DoneUpTo.IsZero() {
+			state.DoneUpTo = s.now()
+		}
+		return nil
+	})
+}
+
+func (s *Scheduler) runLeased(ctx context.Context, job Job, started time.Time) error {
+	leased, stop := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		defer stop()
+		s.keepLease(leased, job)
+	})
+	count, failure := job.Run(leased)
+	interrupted := failure != nil && leased.Err() != nil
+	stop()
+	renewing.Wait()
+
+	if failure != nil && !interrupted {
+		s.log.Error("a scheduled job failed", "job", job.Name, "error", failure)
+	}
+	return s.updateOwn(context.WithoutCancel(ctx), job, func(state *kv.Job) {
+		state.Owner, state.LeaseUntil = "", time.Time{}
+		if interrupted {
+			return
+		}
+		state.DoneUpTo, state.FinishedAt, state.Count, state.Error = started, s.now(), count, ""
+		if failure != nil {
+			state.Error = failure.Error()
+		}
+	})
+}
+
+// keepLease returns when ctx ends or another node has taken the job.
+func (s *Scheduler) keepLease(ctx context.Context, job Job) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lease / 3):
+		}
+		if err := s.updateOwn(ctx, job, func(state *kv.Job) { state.LeaseUntil = s.now().Add(lease) }); errors.Is(err, errNotOurs) {
+			return
+		}
+	}
+}
+
+func (s *Scheduler) updateOwn(ctx context.Context, job Job, edit func(*kv.Job)) error {
+	_, err := s.store.UpdateJob(ctx, job.Name, func(state *kv.Job) error {
+		if state.Owner != s.owner {
+			return errNotOurs
+		}
+		edit(state)
+		return nil
+	})
+	return err
+}
