@@ -1,0 +1,76 @@
+// Package accounts knows who is calling and what they may do: tenants, users, keys and sessions.
+package accounts
+
+import (
+	"slices"
+	"time"
+
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// Actor is an authenticated caller, acting in one tenant.
+type Actor struct {
+	// Name is a local user's, or has the prefix of where it came from, as in "proxy:NAME".
+	Name     string
+	Role     kv.Role
+	TenantID int64
+	// Address is where the call came from, for the audit trail.
+	Address string
+	// InHook marks the calls of a script that is itself a hook. They fire no hooks.
+	InHook bool
+}
+
+// Permission is something that a role may do. Its text goes on from "may not".
+type Permission string
+
+// The permissions.
+const (
+	CreateLinks Permission = "create links"
+	// BrowseLinks covers lists, history and statistics, and getting any link.
+	BrowseLinks Permission = "list links or read their history and statistics"
+	// EditLinks covers every link of the tenant.
+	EditLinks  Permission = "change or delete links"
+	Administer Permission = "administer the server"
+)
+
+// Roles returns the roles, from the weakest.
+func Roles() []kv.Role {
+	return []kv.Role{kv.RoleCreator, kv.RoleViewer, kv.RoleEditor, kv.RoleAdmin}
+}
+
+// Can is the table of what each role may do.
+func (a Actor) Can(permission Permission) bool {
+	switch a.Role {
+	case kv.RoleAdmin:
+		return true
+	case kv.RoleEditor:
+		return permission != Administer
+	case kv.RoleViewer:
+		return permission == BrowseLinks
+	case kv.RoleCreator:
+		return permission == CreateLinks
+	default:
+		return false
+	}
+}
+
+// Require refuses an actor that lacks the permission.
+func (a Actor) Require(permission Permission) error {
+	if a.Can(permission) {
+		return nil
+	}
+	return fault.New(fault.Forbidden, "The role %s may not %s. Ask an administrator for another role.", a.Role, permission)
+}
+
+// Origin returns the actor as the audit trail records it.
+func (a Actor) Origin(now time.Time) kv.Origin {
+	return kv.Origin{Time: now.Truncate(time.Second), Actor: a.Name, Address: a.Address}
+}
+
+func checkRole(role kv.Role) error {
+	if !slices.Contains(Roles(), role) {
+		return fault.Invalid("Role", "must be creator, viewer, editor or admin, not %s", fault.Quote(string(role)))
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package accounts
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"shorturl/app/internal/codes"
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// A key is su_ID_SECRET. The secret has 190 random bits, so a fast hash is enough.
+const (
+	keyPrefix    = "su_"
+	keyIDLength  = 8
+	secretLength = 32
+)
+
+func hashToken(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}
+
+// KeyID returns the id of a key, given the whole key or the id.
+func KeyID(key string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(key, keyPrefix), "_")
+	return id
+}
+
+// AddKey makes a key for a user. The secret cannot be had again.
+func (s *Service) AddKey(ctx context.Context, actor Actor, userName, note string) (key kv.Key, secret string, err error) {
+	if err := errors.Join(actor.Require(Administer), checkLabel("Note", note)); err != nil {
+		return key, "", err
+	}
+	user, err := s.store.User(ctx, userName)
+	if err == nil {
+		key = kv.Key{ID: codes.RandomText(keyIDLength), User: userName, Note: note, CreatedAt: s.now().Truncate(time.Second).UTC()}
+		secret = keyPrefix + key.ID + "_" + codes.RandomText(secretLength)
+		key.Hash = hashToken(secret)
+		err = s.store.AddKey(ctx, key)
+	}
+	if err != nil {
+		return kv.Key{}, "", absent(err, noSuchUser, fault.Quote(userName))
+	}
+	s.record(ctx, actor, ActionKey, user.TenantID, "added "+key.ID+" for "+userName)
+	return key, secret, nil
+}
+
+// Keys lists the keys of all users.
+func (s *Service) Keys(ctx context.Context, actor Actor) ([]kv.Key, error) {
+	if err := actor.Require(Administer); err != nil {
+		return nil, err
+	}
+	return s.store.Keys(ctx)
+}
+
+// RevokeKey ends a key.
+func (s *Service) RevokeKey(ctx context.Context, actor Actor, id string) error {
+	if err := actor.Require(Administer); err != nil {
+		return err
+	}
+	id = KeyID(id)
+	defer s.keys.forget()
+	_, owner, err := s.keyAndOwner(ctx, id)
+	if err == nil {
+		err = s.store.DeleteKey(ctx, id)
+	}
+	if err == nil {
+		s.record(ctx, actor, ActionKey, owner.TenantID, "revoked "+id+" of "+owner.Name)
+	}
+	return absent(err, `There is no key %s. "shorturl key list" shows the ids.`, fault.Quote(id))
+}
+
+// KeyActor returns the user whose key this is.
+func (s *Service) KeyActor(ctx context.Context, secret string) (Actor, error) {
+	hash, now := hashToken(secret), s.now()
+	actor, found, round := s.keys.get(hash, now)
+	if found {
+		return actor, nil
+	}
+	key, owner, err := s.keyAndOwner(ctx, KeyID(secret))
+	if err != nil && !errors.Is(err, kv.ErrNotFound) {
+		return Actor{}, err
+	}
+	if err != nil || subtle.ConstantTimeCompare([]byte(key.Hash), []byte(hash)) != 1 {
+		return Actor{}, fault.New(fault.Unauthorized, `The API key is wrong or revoked. "shorturl key add" makes a new one.`)
+	}
+	actor = actorOf(owner)
+	s.keys.put(hash, actor, round)
+	return actor, nil
+}
+
+func (s *Service) keyAndOwner(ctx context.Context, id string) (kv.Key, kv.User, error) {
+	if len(id) != keyIDLength || !codes.Valid(id) {
+		return kv.Key{}, kv.User{}, kv.ErrNotFound
+	}
+	key, err := s.store.Key(ctx, id)
+	if err != nil {
+		return key, kv.User{}, err
+	}
+	owner, err := s.store.User(ctx, key.User)
+	return key, owner, err
+}
+
+func actorOf(user kv.User) Actor {
+	return Actor{Name: user.Name, Role: user.Role, TenantID: user.TenantID}
+}
+
+// keyCacheLife is how late a revocation on another node can take effect here.
+const keyCacheLife = time.Second
+
+// keyCache spares the store two reads on each call. It is emptied whole, which starts a new round.
+type keyCache struct {
+	mu      sync.Mutex
+	actors  map[string]Actor
+	started time.Time
+	round   uint64
+}
+
+func (c *keyCache) get(hash string, now time.Time) (actor Actor, found bool, round uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.actors == nil || now.Sub(c.started).Abs() >= keyCacheLife {
+		c.actors, c.started = map[string]Actor{}, now
+		c.round++
+	}
+	actor, found = c.actors[hash]
+	return actor, found, c.round
+}
+
+// put drops what was read in an earlier round, since it may have been revoked meanwhile.
+func (c *keyCache) put(hash string, actor Actor, round uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.actors != nil && round == c.round {
+		c.actors[hash] = actor
+	}
+}
+
+func (c *keyCache) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.actors = nil
+}

@@ -1,0 +1,36 @@
+package links
+
+import (
+	"context"
+	"time"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/codes"
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// Audit returns a page of the audit trail, of every tenant unless the query names one.
+func (s *Service) Audit(ctx context.Context, actor accounts.Actor, query kv.AuditQuery) (kv.AuditPage, error) {
+	if err := actor.Require(accounts.Administer); err != nil {
+		return kv.AuditPage{}, err
+	}
+	if query.Code != "" && !codes.Valid(query.Code) {
+		return kv.AuditPage{}, fault.Invalid("Code", "must be a link's code, not %s", fault.Quote(query.Code))
+	}
+	if _, err := checkText("Action", string(query.Action), MaxTagLength); err != nil {
+		return kv.AuditPage{}, err
+	}
+	s.recorder.CatchUp(ctx)
+	return s.Store.Audit(ctx, query)
+}
+
+// TrimAudit holds the audit trail to its retention and size, and returns how many records it removed.
+func (s *Service) TrimAudit(ctx context.Context) (int64, error) {
+	var before time.Time
+	if days := s.Config.Audit.RetentionDays; days > 0 {
+		before = s.Now().AddDate(0, 0, -days)
+	}
+	s.recorder.CatchUp(ctx)
+	return inSteps(ctx, func() (int, error) { return s.Store.TrimAudit(ctx, before, s.Config.Audit.MaxRedirectMB<<20) })
+}

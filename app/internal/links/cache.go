@@ -1,0 +1,164 @@
+package links
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"shorturl/app/internal/config"
+	"shorturl/kv"
+)
+
+// These apply to a kv.SharedStore, whose links other nodes change.
+const (
+	pollInterval = 250 * time.Millisecond
+	// pollLife is how long the cache counts as current after a poll that succeeded.
+	pollLife = 1500 * time.Millisecond
+	// entryLife is the hard bound, should a poll ever miss a change.
+	entryLife = time.Minute
+)
+
+// cache keeps hot links in memory. Once drop has returned, no resolve gives what was stored before it was called.
+type cache struct {
+	store   kv.LinkStore
+	entries *otter.Cache[string, *entry] // nil when the cache is off
+	misses  prometheus.Counter
+
+	// filling is held shared to add an entry and alone to drop some, and drops counts the latter: an entry that was
+	// read from the store before a drop is not added after it.
+	filling sync.RWMutex
+	drops   atomic.Uint64
+
+	shared   kv.SharedStore // nil when only this process writes
+	staleFor time.Duration
+	polledAt atomic.Int64
+}
+
+type entry struct {
+	link   kv.Link
+	readAt time.Time
+}
+
+func newCache(store kv.Store, settings config.Storage, metrics promauto.Factory) *cache {
+	c := &cache{
+		store: store, staleFor: max(settings.StaleCache.Duration, pollLife),
+		misses: metrics.NewCounter(prometheus.CounterOpts{Name: "shorturl_cache_misses_total", Help: "Look-ups of a code that went to the store."}),
+	}
+	c.shared, _ = store.(kv.SharedStore)
+	if settings.CacheMB > 0 {
+		c.entries = otter.Must(&otter.Options[string, *entry]{MaximumWeight: uint64(settings.CacheMB) << 20, Weigher: weigh})
+	}
+	return c
+}
+
+func weigh(code string, e *entry) uint32 {
+	const overhead, perItem = 128, 48
+	link := &e.link
+	size := overhead + int(unsafe.Sizeof(*e)) + len(code) + len(link.URL) + len(link.Title) + len(link.CreatedBy) +
+		len(link.PasswordHash) + len(link.App.IOSURL) + len(link.App.AndroidURL)
+	for _, tag := range link.Tags {
+		size += perItem + len(tag)
+	}
+	for _, rule := range link.Rules {
+		size += perItem + len(rule.URL)
+	}
+	return uint32(size)
+}
+
+// resolve is kv.LinkStore.Resolve. The link is shared, and must not be changed.
+func (c *cache) resolve(ctx context.Context, code string, now time.Time) (*kv.Link, error) {
+	var cached *entry
+	if c.entries != nil {
+		if cached, _ = c.entries.GetIfPresent(code); cached != nil && c.current(cached, now) {
+			return &cached.link, nil
+		}
+	}
+	c.misses.Inc()
+	drops := c.drops.Load()
+	link, err := c.store.Resolve(ctx, code)
+	if err != nil {
+		if cached != nil && errors.Is(err, kv.ErrUnavailable) && c.sincePoll(now) < c.staleFor {
+			return &cached.link, nil
+		}
+		return nil, err
+	}
+	fresh := &entry{link: link, readAt: now}
+	if c.entries != nil && link.MaxVisits == 0 { // a link with a limit changes at each visit
+		c.filling.RLock()
+		if c.drops.Load() == drops {
+			c.entries.Set(link.Code, fresh)
+		}
+		c.filling.RUnlock()
+	}
+	return &fresh.link, nil
+}
+
+func (c *cache) current(e *entry, now time.Time) bool {
+	if c.shared == nil {
+		return true
+	}
+	since := c.sincePoll(now)
+	if since >= pollLife { // the database is away
+		return since < c.staleFor
+	}
+	return now.Sub(e.readAt) < entryLife
+}
+
+func (c *cache) sincePoll(now time.Time) time.Duration {
+	return time.Duration(now.UnixNano() - c.polledAt.Load())
+}
+
+// drop forgets codes. Call it after every write that may have changed them, also one that failed.
+func (c *cache) drop(codes ...string) {
+	if len(codes) > 0 {
+		c.invalidate(func() {
+			for _, code := range codes {
+				c.entries.Invalidate(code)
+			}
+		})
+	}
+}
+
+func (c *cache) invalidate(remove func()) {
+	if c.entries != nil {
+		c.filling.Lock()
+		defer c.filling.Unlock()
+		c.drops.Add(1)
+		remove()
+	}
+}
+
+// follow drops what other nodes change, until ctx ends.
+func (c *cache) follow(ctx context.Context, now func() time.Time, log *slog.Logger) {
+	for failing := false; c.shared != nil; {
+		started := now()
+		changed, complete, err := c.shared.Changes(ctx)
+		if err == nil {
+			c.drop(changed...)
+			if !complete {
+				c.invalidate(func() { c.entries.InvalidateAll() })
+			}
+			c.polledAt.Store(started.UnixNano())
+		}
+		switch {
+		case err != nil && !failing && ctx.Err() == nil:
+			log.Error("the database is away; only cached links redirect", "for", c.staleFor, "error", err)
+		case err == nil && failing:
+			log.Info("the database is back")
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pollInterval):
+		}
+	}
+}

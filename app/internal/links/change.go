@@ -1,0 +1,117 @@
+package links
+
+import (
+	"context"
+	"errors"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// Update changes the given fields of a link, all or none.
+func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string, fields Fields) (kv.Link, error) {
+	if err := s.admit(actor, accounts.EditLinks); err != nil {
+		return kv.Link{}, err
+	}
+	link, err := s.find(ctx, actor, code)
+	if err != nil {
+		return kv.Link{}, err
+	}
+	if fields, err = s.checkEditWithHooks(ctx, actor, link, fields); err != nil {
+		return kv.Link{}, err
+	}
+	hash, err := s.passwordHash(ctx, actor, link.Code, valueOf(fields.Password))
+	if err != nil {
+		return kv.Link{}, err
+	}
+
+	by := actor.Origin(s.Now())
+	updated, err := s.Store.Update(ctx, link.Code, by, s.Config.Links.MaxPerSite, func(stored *kv.Link) error {
+		if err := s.visibleTo(actor, stored); err != nil {
+			return err
+		}
+		if stored.MaxVisits == 0 && valueOf(fields.MaxVisits) > 0 {
+			stored.SpentVisits = max(stored.SpentVisits, link.AccessCount) // a limit is on all of a link's visits
+		}
+		return s.apply(&fields, hash, &stored.Settings, by.Time)
+	})
+	s.cache.drop(link.Code)
+	if errors.Is(err, kv.ErrSiteFull) {
+		return kv.Link{}, s.siteFull(valueOf(fields.SiteID))
+	} else if err != nil {
+		return kv.Link{}, orNoSuchLink(err, code)
+	}
+	s.changes.WithLabelValues(string(kv.ActionUpdate)).Inc()
+	s.hooksFor(actor).AfterUpdate(ctx, actor, updated)
+	return updated, nil
+}
+
+func (s *Service) checkEditWithHooks(ctx context.Context, actor accounts.Actor, link kv.Link, fields Fields) (Fields, error) {
+	fields, err := s.checkEdit(&link, fields)
+	if err != nil {
+		return fields, err
+	}
+	// The hook's copy of the link needs to show only whether there is a password, so nothing is hashed yet.
+	mark := ""
+	if valueOf(fields.Password) != "" {
+		mark = "set"
+	}
+	if err := s.apply(&fields, mark, &link.Settings, s.Now()); err != nil {
+		return fields, err
+	}
+	if fields, err = s.hooksFor(actor).BeforeUpdate(ctx, actor, link, fields); err != nil {
+		return fields, err
+	}
+	return s.checkEdit(&link, fields)
+}
+
+func (s *Service) checkEdit(link *kv.Link, fields Fields) (Fields, error) {
+	if alias := valueOf(fields.Alias); alias != "" && alias != link.Code {
+		return fields, fault.Invalid("Alias", "cannot be changed, since the short URL may be in use; create another link")
+	}
+	if fields.Reuse != nil {
+		return fields, fault.Invalid("Reuse", "is for creating a link only")
+	}
+	return s.check(fields, s.Now())
+}
+
+// Delete retires a link.
+func (s *Service) Delete(ctx context.Context, actor accounts.Actor, code string) error {
+	if err := s.admit(actor, accounts.CreateLinks); err != nil {
+		if fault.Is(err, fault.Forbidden) {
+			return actor.Require(accounts.EditLinks)
+		}
+		return err
+	}
+	allow := func(link kv.Link) error {
+		if err := s.visibleTo(actor, &link); err != nil || MayDelete(actor, &link) {
+			return err
+		}
+		return fault.New(fault.Forbidden, "The role %s may delete only its own links that no other user was handed. Ask an editor.", actor.Role)
+	}
+	link, err := s.find(ctx, actor, code)
+	if err == nil {
+		err = allow(link)
+	}
+	if err == nil {
+		err = s.hooksFor(actor).BeforeDelete(ctx, actor, link)
+	}
+	if err != nil {
+		return err
+	}
+
+	_, err = s.Store.Retire(ctx, link.Code, kv.ActionDelete, actor.Origin(s.Now()), allow)
+	s.cache.drop(link.Code)
+	if err != nil {
+		return orNoSuchLink(err, code)
+	}
+	s.changes.WithLabelValues(string(kv.ActionDelete)).Inc()
+	s.hooksFor(actor).AfterDelete(ctx, actor, link)
+	return nil
+}
+
+// MayDelete reports whether an actor may delete a link of its tenant.
+func MayDelete(actor accounts.Actor, link *kv.Link) bool {
+	return actor.Can(accounts.EditLinks) || actor.Can(accounts.CreateLinks) && link.CreatedBy == actor.Name && !link.Shared
+}

@@ -1,0 +1,194 @@
+package links
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+
+	"shorturl/app/internal/codes"
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/password"
+	"shorturl/app/internal/target"
+	"shorturl/app/internal/walltime"
+	"shorturl/kv"
+)
+
+// The limits of a link's fields. Lengths are in characters.
+const (
+	MaxTitleLength = 500
+	MaxTags        = 20
+	MaxTagLength   = 50
+	MaxRules       = 20
+	// MaxNumber is the highest whole number that JavaScript holds exactly.
+	MaxNumber = 1<<53 - 1
+)
+
+// Devices returns the values of a rule's Device.
+func Devices() []string { return []string{"ios", "android", "mobile", "desktop"} }
+
+// check returns the fields in the form in which they are stored, or refuses the first bad one by name.
+func (s *Service) check(f Fields, now time.Time) (Fields, error) {
+	err := cmp.Or(
+		refine(&f.URL, func(raw string) (string, error) { return s.checkTarget("Url", raw) }),
+		refine(&f.Alias, checkAlias),
+		checkNumber("SiteId", valueOf(f.SiteID)),
+		s.checkExpiry(&f, now),
+		refine(&f.Title, func(title string) (string, error) { return checkText("Title", title, MaxTitleLength) }),
+		refine(&f.Tags, checkTags),
+		checkNumber("MaxVisits", valueOf(f.MaxVisits)),
+		checkPassword(valueOf(f.Password)),
+		refine(&f.Rules, s.checkRules),
+		refine(&f.App, s.checkApp),
+	)
+	return f, err
+}
+
+// refine replaces a given field by what check makes of it, leaving the caller's value alone.
+func refine[T any](field **T, check func(T) (T, error)) error {
+	if *field == nil {
+		return nil
+	}
+	value, err := check(**field)
+	*field = &value
+	return err
+}
+
+func (s *Service) checkTarget(field, raw string) (string, error) {
+	if strings.TrimSpace(raw) == "" {
+		return "", &fault.Error{Code: fault.InvalidURL, Field: field, Message: field + " is required: give the http or https URL to lead to."}
+	}
+	url, err := s.targets.Check(raw)
+	if err == nil {
+		return url, nil
+	}
+	refusal := *fault.From(err)
+	refusal.Field = field
+	if field != "Url" {
+		refusal.Message = field + ": " + refusal.Message
+	}
+	return "", &refusal
+}
+
+func checkAlias(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	code, err := codes.Alias(text)
+	if err != nil {
+		return "", fault.Invalid("Alias", "%v", err)
+	}
+	return code, nil
+}
+
+func checkNumber(field string, number int64) error {
+	if number < 0 || number > MaxNumber {
+		return fault.Invalid(field, "must be from 0, for none, to %d", int64(MaxNumber))
+	}
+	return nil
+}
+
+func (s *Service) checkExpiry(f *Fields, now time.Time) error {
+	switch expiry := valueOf(f.ExpiresAt); {
+	case expiry.IsZero():
+		return nil
+	case valueOf(f.Permanent):
+		return fault.Invalid("ExpiresAt", "cannot go with Permanent; give one of them")
+	case !expiry.After(now):
+		return fault.Invalid("ExpiresAt", "is in the past; it is now %s (%s)", walltime.Format(now, s.zone), s.Config.Server.TimeZone.Name)
+	default:
+		return nil
+	}
+}
+
+func checkText(field, text string, maxLength int) (string, error) {
+	text = strings.TrimSpace(text)
+	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLength || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", fault.Invalid(field, "must be one line of at most %d characters", maxLength)
+	}
+	return text, nil
+}
+
+// checkTags drops empty tags and repeats.
+func checkTags(given []string) ([]string, error) {
+	var tags []string
+	for _, tag := range given {
+		tag, err := checkText("Tags", tag, MaxTagLength)
+		if err != nil || strings.Contains(tag, ",") {
+			return nil, fault.Invalid("Tags", "must each be one line of at most %d characters, with no comma", MaxTagLength)
+		}
+		if tag != "" && !slices.ContainsFunc(tags, func(kept string) bool { return strings.EqualFold(kept, tag) }) {
+			tags = append(tags, tag)
+		}
+		if len(tags) > MaxTags {
+			return nil, fault.Invalid("Tags", "can be at most %d", MaxTags)
+		}
+	}
+	return tags, nil
+}
+
+func checkPassword(text string) error {
+	if len(text) > password.MaxLength {
+		return fault.Invalid("Password", "can have at most %d bytes", password.MaxLength)
+	}
+	return nil
+}
+
+func (s *Service) checkRules(given []kv.Rule) ([]kv.Rule, error) {
+	if len(given) > MaxRules {
+		return nil, fault.Invalid("Rules", "can be at most %d", MaxRules)
+	}
+	var rules []kv.Rule
+	for i, rule := range given {
+		field := fmt.Sprintf("Rules[%d]", i)
+		rule.Device = strings.ToLower(rule.Device)
+		if rule.Device == "" && rule.Language == "" {
+			return nil, fault.Invalid(field, "needs a Device or a Language; all other visitors go to the link's Url")
+		}
+		if rule.Device != "" && !slices.Contains(Devices(), rule.Device) {
+			return nil, fault.Invalid(field+".Device", "must be one of %s", strings.Join(Devices(), ", "))
+		}
+		if rule.Language != "" {
+			tag, err := language.Parse(rule.Language)
+			if err != nil || len(rule.Language) > 35 {
+				return nil, fault.Invalid(field+".Language", `must be a language tag such as "ja" or "pt-BR"`)
+			}
+			rule.Language = tag.String()
+		}
+		var err error
+		if rule.URL, err = s.checkTarget(field+".Url", rule.URL); err != nil {
+			return nil, err
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func (s *Service) checkApp(app kv.App) (kv.App, error) {
+	if app.AndroidPackage != "" && !config.AndroidPackagePattern.MatchString(app.AndroidPackage) {
+		return app, fault.Invalid("App.AndroidPackage", `must be a package name such as "com.example.app"`)
+	}
+	return app, cmp.Or(s.checkAppURL("App.IosUrl", app.IOSURL), s.checkAppURL("App.AndroidUrl", app.AndroidURL))
+}
+
+func (s *Service) checkAppURL(field, url string) error {
+	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	switch {
+	case url == "":
+		return nil
+	case len(url) > s.Config.Links.MaxURLLength:
+		return fault.Invalid(field, "is longer than the %d characters that links.max_url_length allows", s.Config.Links.MaxURLLength)
+	case !utf8.ValidString(url) || strings.ContainsFunc(url, blank) || strings.Contains(url, "#Intent;"):
+		return fault.Invalid(field, `must be a plain URL such as "myapp://item/1", with no spaces`)
+	case !slices.Contains(s.Config.Apps.Schemes, target.SchemeOf(url)):
+		return fault.Invalid(field, "must have one of the schemes in apps.schemes, which are %q", s.Config.Apps.Schemes)
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,227 @@
+package links
+
+import (
+	"context"
+	"slices"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// Result is what became of one request for a link.
+type Result struct {
+	Link kv.Link
+	// Reused says that the link existed already.
+	Reused bool
+	Err    error
+}
+
+// Create returns a link for the fields: a new one, or the one that the same request got before.
+func (s *Service) Create(ctx context.Context, actor accounts.Actor, fields Fields) (link kv.Link, reused bool, err error) {
+	results, err := s.CreateMany(ctx, actor, []Fields{fields})
+	if err != nil {
+		return kv.Link{}, false, err
+	}
+	return results[0].Link, results[0].Reused, results[0].Err
+}
+
+// CreateMany is Create for each of the requests, in order and in one commit.
+func (s *Service) CreateMany(ctx context.Context, actor accounts.Actor, requests []Fields) ([]Result, error) {
+	if err := s.admit(actor, accounts.CreateLinks); err != nil {
+		return nil, err
+	}
+	results := s.insert(ctx, len(requests), func(i int) (kv.NewLink, error) { return s.draftWithHooks(ctx, actor, requests[i]) })
+	for _, result := range results {
+		if result.Err == nil && !result.Reused {
+			s.hooksFor(actor).AfterCreate(ctx, actor, result.Link)
+		}
+	}
+	return results, nil
+}
+
+func (s *Service) draftWithHooks(ctx context.Context, actor accounts.Actor, fields Fields) (kv.NewLink, error) {
+	checked, err := s.checkNew(fields)
+	if err != nil {
+		return kv.NewLink{}, err
+	}
+	if fields, err = s.hooksFor(actor).BeforeCreate(ctx, actor, checked); err != nil {
+		return kv.NewLink{}, err
+	}
+	if fields != checked {
+		if checked, err = s.checkNew(fields); err != nil {
+			return kv.NewLink{}, err
+		}
+	}
+	return s.draft(ctx, actor, checked)
+}
+
+// checkNew is check for a create, which needs a URL and has no expiry to clear.
+func (s *Service) checkNew(fields Fields) (Fields, error) {
+	if fields.URL == nil {
+		fields.URL = new("")
+	}
+	if valueOf(fields.ExpiresAt).IsZero() {
+		fields.ExpiresAt = nil
+	}
+	return s.check(fields, s.Now())
+}
+
+// draft turns checked fields into a request to the store.
+func (s *Service) draft(ctx context.Context, actor accounts.Actor, fields Fields) (kv.NewLink, error) {
+	by := actor.Origin(s.Now())
+	alias := valueOf(fields.Alias)
+	link := kv.Link{Code: alias, Alias: alias != "", TenantID: actor.TenantID, CreatedBy: actor.Name, CreatedAt: by.Time}
+	link.ExpiresAt = s.defaultExpiry(by.Time)
+
+	hash, err := s.passwordHash(ctx, actor, alias, valueOf(fields.Password))
+	if err == nil {
+		err = s.apply(&fields, hash, &link.Settings, by.Time)
+	}
+	link.Reusable = !link.Alias && link.Plain() && (fields.Reuse == nil || *fields.Reuse)
+	return kv.NewLink{
+		Link: link, By: by, MaxPerSite: s.Config.Links.MaxPerSite, MaxPerTenant: s.Config.Links.MaxPerTenant,
+		AnyExpiry: !fields.namesExpiry(), MayRevive: actor.Can(accounts.EditLinks),
+	}, err
+}
+
+// passwordHash returns the hash that the link with the code has already, if that is of this password, so that giving
+// a password again is no change.
+func (s *Service) passwordHash(ctx context.Context, actor accounts.Actor, code, password string) (string, error) {
+	if password == "" {
+		return "", nil
+	}
+	if code != "" {
+		// Only a caller who may read the link may learn whether a guess is its password.
+		existing, err := s.Store.Resolve(ctx, code)
+		if err == nil && existing.PasswordHash != "" && existing.TenantID == actor.TenantID && mayRead(actor, &existing) {
+			if same, err := s.Passwords.Matches(ctx, existing.PasswordHash, password); same || err != nil {
+				return existing.PasswordHash, err
+			}
+		}
+	}
+	return s.Passwords.Hash(ctx, password)
+}
+
+// A create tries 1, 2, 4 … candidates, 255 in all. That fails once in a million times when 95% of the codes are taken.
+const mostCandidates = 128
+
+// insert stores the n links that draft describes, drawing codes again for those whose candidates were taken.
+func (s *Service) insert(ctx context.Context, n int, draft func(i int) (kv.NewLink, error)) []Result {
+	results := make([]Result, n)
+	requests, places := make([]kv.NewLink, 0, n), make([]int, 0, n)
+	for i := range n {
+		request, err := draft(i)
+		if results[i].Err = err; err == nil {
+			requests, places = append(requests, request), append(places, i)
+		}
+	}
+	for candidates := 1; len(requests) > 0; candidates *= 2 {
+		created, err := s.tryCodes(ctx, requests, candidates)
+		again := 0
+		for i, request := range requests {
+			switch {
+			case err != nil:
+				results[places[i]].Err = err
+			case created[i].Outcome == kv.OutcomeCodeTaken && !request.Link.Alias && candidates < s.candidateLimit():
+				requests[again], places[again] = request, places[i]
+				again++
+			default:
+				results[places[i]] = s.resultOf(&request, &created[i])
+			}
+		}
+		requests, places = requests[:again], places[:again]
+	}
+	return results
+}
+
+// candidateLimit lets a counter step over the long runs of codes that an import from another counter leaves.
+func (s *Service) candidateLimit() int {
+	if s.Config.Links.CodeStrategy == "sequential" {
+		return 1 << 16
+	}
+	return mostCandidates
+}
+
+func (s *Service) tryCodes(ctx context.Context, requests []kv.NewLink, each int) ([]kv.Created, error) {
+	each = max(1, min(each, s.candidateLimit()*16/len(requests))) // bounds the memory of a large batch
+	drawn, err := s.source.Draw(ctx, each*len(requests))
+	if err != nil {
+		return nil, err
+	}
+	for i := range requests {
+		requests[i].Candidates = drawn[i*each : (i+1)*each]
+	}
+	created, err := s.Store.Create(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	var unused []string
+	for i := range created {
+		s.cache.drop(created[i].Changed...)
+		unused = append(unused, untried(&requests[i], &created[i])...)
+	}
+	s.source.Return(unused)
+	return created, nil
+}
+
+func untried(request *kv.NewLink, created *kv.Created) []string {
+	switch {
+	case request.Link.Alias:
+		return request.Candidates
+	case created.Outcome == kv.OutcomeCodeTaken:
+		return nil
+	case created.Outcome == kv.OutcomeNew:
+		return request.Candidates[slices.Index(request.Candidates, created.Link.Code)+1:]
+	default:
+		return request.Candidates
+	}
+}
+
+func (s *Service) resultOf(request *kv.NewLink, created *kv.Created) Result {
+	wanted := &request.Link
+	switch created.Outcome {
+	case kv.OutcomeNew:
+		s.changes.WithLabelValues(string(kv.ActionCreate)).Inc()
+		s.warnNearCap("links.max_per_tenant", kv.Scope{TenantID: wanted.TenantID}, created.InTenant, request.MaxPerTenant)
+		s.warnNearCap("links.max_per_site", kv.Scope{TenantID: wanted.TenantID, SiteID: wanted.SiteID}, created.InSite, request.MaxPerSite)
+		return Result{Link: created.Link}
+	case kv.OutcomeReused:
+		s.changes.WithLabelValues("reuse").Inc()
+		return Result{Link: created.Link, Reused: true}
+	case kv.OutcomeSiteFull:
+		return Result{Err: s.siteFull(wanted.SiteID)}
+	case kv.OutcomeTenantFull:
+		return Result{Err: fault.New(fault.QuotaExceeded, "The tenant has the %d links that links.max_per_tenant allows. Delete some, or raise it.", request.MaxPerTenant)}
+	default:
+		return Result{Err: s.codeTaken(wanted)}
+	}
+}
+
+func (s *Service) siteFull(siteID int64) error {
+	refusal := fault.New(fault.QuotaExceeded, "Site %d has the %d links that links.max_per_site allows. Delete some, or raise it.", siteID, s.Config.Links.MaxPerSite)
+	refusal.Field = "SiteId"
+	return refusal
+}
+
+func (s *Service) codeTaken(wanted *kv.Link) error {
+	switch {
+	case wanted.Alias:
+		refusal := fault.New(fault.AliasTaken, "The alias %s is taken: another link has it or once had it, perhaps in lower case. Choose another.", fault.Quote(wanted.Code))
+		refusal.Field = "Alias"
+		return refusal
+	case s.Config.Links.CodeStrategy == "sequential":
+		return fault.New(fault.Unavailable, "The counter is stepping over a long run of codes that are taken. Try again: it goes on from where it stopped.")
+	default:
+		return fault.New(fault.Unavailable, "Nearly all codes of %d characters are taken. Raise links.code_length.", s.Config.Links.CodeLength)
+	}
+}
+
+func (s *Service) warnNearCap(setting string, scope kv.Scope, count, limit int64) {
+	if limit == 0 || count < limit-limit/5 {
+		return
+	}
+	if _, warned := s.warnedCap.LoadOrStore(scope, true); !warned {
+		s.Log.Warn("a cap is 80% used", "setting", setting, "tenant", scope.TenantID, "site", scope.SiteID, "links", count, "cap", limit)
+	}
+}

@@ -1,0 +1,85 @@
+package links
+
+import (
+	"time"
+
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/walltime"
+	"shorturl/kv"
+)
+
+// Fields are what a caller gives to create or update a link. A nil field is not given; a zero value clears it.
+type Fields struct {
+	URL       *string
+	SiteID    *int64
+	Permanent *bool
+	ExpiresAt *time.Time
+	// Alias and Reuse are for creating only.
+	Alias *string
+	Reuse *bool
+
+	Title        *string
+	Tags         *[]string
+	StartsAt     *time.Time
+	MaxVisits    *int64
+	Password     *string
+	Preview      *bool
+	ForwardQuery *bool
+	Rules        *[]kv.Rule
+	App          *kv.App
+}
+
+// valueOf returns the zero value for a field that is not given.
+func valueOf[T any](field *T) (value T) {
+	set(&value, field)
+	return value
+}
+
+func set[T any](setting, field *T) {
+	if field != nil {
+		*setting = *field
+	}
+}
+
+// namesExpiry reports whether a create asks for anything but the default expiry.
+func (f *Fields) namesExpiry() bool {
+	return valueOf(f.Permanent) || !valueOf(f.ExpiresAt).IsZero()
+}
+
+// apply writes checked fields into settings. passwordHash stands in for the field Password.
+func (s *Service) apply(f *Fields, passwordHash string, settings *kv.Settings, now time.Time) error {
+	set(&settings.URL, f.URL)
+	set(&settings.SiteID, f.SiteID)
+	set(&settings.Title, f.Title)
+	set(&settings.Tags, f.Tags)
+	set(&settings.StartsAt, f.StartsAt)
+	set(&settings.MaxVisits, f.MaxVisits)
+	set(&settings.Preview, f.Preview)
+	set(&settings.ForwardQuery, f.ForwardQuery)
+	set(&settings.Rules, f.Rules)
+	set(&settings.App, f.App)
+	if f.Password != nil {
+		settings.PasswordHash = passwordHash
+	}
+	switch {
+	case valueOf(f.Permanent):
+		settings.ExpiresAt = time.Time{}
+	case f.ExpiresAt != nil:
+		settings.ExpiresAt = *f.ExpiresAt
+	case f.Permanent != nil && settings.ExpiresAt.IsZero():
+		settings.ExpiresAt = s.defaultExpiry(now)
+	}
+	if settings.Expired(settings.StartsAt) {
+		return fault.Invalid("StartsAt", "must be before the link expires, at %s; give a later ExpiresAt, or Permanent", walltime.Format(settings.ExpiresAt, s.zone))
+	}
+	return nil
+}
+
+// defaultExpiry is a midnight, so that asking for the same link again on the same day changes nothing.
+func (s *Service) defaultExpiry(now time.Time) time.Time {
+	days := s.Config.Links.DefaultExpirationDays
+	if days == 0 {
+		return time.Time{}
+	}
+	return walltime.OnDay(now, days+1, walltime.TimeOfDay{}, s.zone)
+}

@@ -1,0 +1,65 @@
+package links
+
+import (
+	"context"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/kv"
+)
+
+// Hooks let an operator's scripts take part in operations. They are called outside any transaction, and never for an
+// actor that is InHook. An error from a Before hook fails the operation, and should be a *fault.Error.
+type Hooks interface {
+	// BeforeCreate gets checked fields, with URL normalised. Those that it returns are checked again.
+	BeforeCreate(ctx context.Context, actor accounts.Actor, fields Fields) (Fields, error)
+	AfterCreate(ctx context.Context, actor accounts.Actor, link kv.Link)
+	// BeforeUpdate gets the link as fields would leave it, and returns the fields to apply instead.
+	BeforeUpdate(ctx context.Context, actor accounts.Actor, link kv.Link, fields Fields) (Fields, error)
+	AfterUpdate(ctx context.Context, actor accounts.Actor, link kv.Link)
+	BeforeDelete(ctx context.Context, actor accounts.Actor, link kv.Link) error
+	AfterDelete(ctx context.Context, actor accounts.Actor, link kv.Link)
+
+	// BeforeRedirect returns another URL for this visitor, or "". It is on the path of every redirect.
+	// The link is shared with the cache, must not be changed, and has no visit totals.
+	BeforeRedirect(ctx context.Context, link *kv.Link, visitor Visitor) (url string, err error)
+	// NotFound returns a URL for the visitor of a code that leads nowhere, or "". The code is whatever was typed.
+	NotFound(ctx context.Context, visitor Visitor) (url string, err error)
+}
+
+func (s *Service) hooksFor(actor accounts.Actor) Hooks {
+	if actor.InHook {
+		return NoHooks{}
+	}
+	return s.hooks
+}
+
+// NoHooks lets every operation pass unchanged.
+type NoHooks struct{}
+
+// BeforeCreate implements Hooks.
+func (NoHooks) BeforeCreate(_ context.Context, _ accounts.Actor, fields Fields) (Fields, error) {
+	return fields, nil
+}
+
+// AfterCreate implements Hooks.
+func (NoHooks) AfterCreate(context.Context, accounts.Actor, kv.Link) {}
+
+// BeforeUpdate implements Hooks.
+func (NoHooks) BeforeUpdate(_ context.Context, _ accounts.Actor, _ kv.Link, fields Fields) (Fields, error) {
+	return fields, nil
+}
+
+// AfterUpdate implements Hooks.
+func (NoHooks) AfterUpdate(context.Context, accounts.Actor, kv.Link) {}
+
+// BeforeDelete implements Hooks.
+func (NoHooks) BeforeDelete(context.Context, accounts.Actor, kv.Link) error { return nil }
+
+// AfterDelete implements Hooks.
+func (NoHooks) AfterDelete(context.Context, accounts.Actor, kv.Link) {}
+
+// BeforeRedirect implements Hooks.
+func (NoHooks) BeforeRedirect(context.Context, *kv.Link, Visitor) (string, error) { return "", nil }
+
+// NotFound implements Hooks.
+func (NoHooks) NotFound(context.Context, Visitor) (string, error) { return "", nil }

@@ -1,0 +1,83 @@
+package links
+
+import (
+	"cmp"
+	"context"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// The sizes of a page of links or revisions.
+const (
+	DefaultPageSize = 50
+	MaxPageSize     = 200
+	// scanLimit bounds the links that one page of a search looks at.
+	scanLimit       = 10_000
+	maxSearchLength = 2048
+)
+
+// Get returns a link with its visits up to now.
+func (s *Service) Get(ctx context.Context, actor accounts.Actor, code string) (kv.Link, error) {
+	if err := s.requireEnabled(); err != nil {
+		return kv.Link{}, err
+	}
+	link, err := s.find(ctx, actor, code)
+	if err == nil && !mayRead(actor, &link) {
+		return kv.Link{}, fault.New(fault.Forbidden, "The role %s may not read another user's link that has a password or a visit limit.", actor.Role)
+	}
+	return link, err
+}
+
+func mayRead(actor accounts.Actor, link *kv.Link) bool {
+	return actor.Can(accounts.BrowseLinks) || !link.Guarded() || link.CreatedBy == actor.Name
+}
+
+// Query selects a page of links. Zero fields select all, from the newest, in pages of DefaultPageSize.
+type Query struct {
+	SiteID      int64
+	Search, Tag string
+	PageSize    int64
+	// Cursor is the Next of the previous page.
+	Cursor uint64
+}
+
+// List returns links, newest first. A search does bounded work, so a short or empty page may still have a Next.
+func (s *Service) List(ctx context.Context, actor accounts.Actor, query Query) (kv.LinkPage, error) {
+	search, searchErr := checkText("Search", query.Search, maxSearchLength)
+	tag, tagErr := checkText("Tag", query.Tag, MaxTagLength)
+	size, sizeErr := pageSize(query.PageSize)
+	if err := cmp.Or(s.admit(actor, accounts.BrowseLinks), checkNumber("SiteId", query.SiteID), searchErr, tagErr, sizeErr); err != nil {
+		return kv.LinkPage{}, err
+	}
+	s.recorder.CatchUp(ctx)
+	return s.Store.List(ctx, kv.LinkQuery{
+		Scope: kv.Scope{TenantID: actor.TenantID, SiteID: query.SiteID}, Search: search, Tag: tag,
+		Now: s.Now(), Before: query.Cursor, Limit: size, ScanLimit: scanLimit,
+	})
+}
+
+func pageSize(asked int64) (int, error) {
+	if asked < 0 || asked > MaxPageSize {
+		return 0, fault.Invalid("PageSize", "must be from 1 to %d; Cursor gets the next page", MaxPageSize)
+	}
+	return cmp.Or(int(asked), DefaultPageSize), nil
+}
+
+// History returns up to MaxPageSize of a link's revisions that are numbered below before (0: the latest), newest first.
+func (s *Service) History(ctx context.Context, actor accounts.Actor, code string, before int64) ([]kv.Revision, error) {
+	link, err := s.browse(ctx, actor, code)
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := s.Store.History(ctx, link.Code, before, MaxPageSize)
+	return revisions, orNoSuchLink(err, code)
+}
+
+func (s *Service) browse(ctx context.Context, actor accounts.Actor, code string) (kv.Link, error) {
+	if err := s.admit(actor, accounts.BrowseLinks); err != nil {
+		return kv.Link{}, err
+	}
+	return s.find(ctx, actor, code)
+}

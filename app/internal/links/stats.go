@@ -1,0 +1,140 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+const (
+	// maxRanked bounds each breakdown; the rest count as kv.OtherName.
+	maxRanked = 50
+	topLinks  = 10
+)
+
+// Period is a span of days in the server's zone, both ends included. A zero end is open.
+type Period struct{ From, To kv.Date }
+
+// Stats are the visits of a period.
+type Stats struct {
+	People, Bots int64
+	// Days are those that had visits, oldest first, without their tallies.
+	Days []kv.Day
+	// These break down People, the highest count first. A referrer of "" is a direct visit.
+	Referrers, Devices, Browsers, Systems []kv.Tally
+}
+
+// Overview is the visits of a whole tenant.
+type Overview struct {
+	Stats
+	// Links counts the stored links, with any that have expired since the last purge.
+	Links int64
+	Top   []TopLink
+}
+
+// TopLink is one of the links with the most visits by people in the period.
+type TopLink struct {
+	Link   kv.Link
+	People int64
+}
+
+// Today returns the date in the server's zone.
+func (s *Service) Today() kv.Date { return kv.DateOf(s.Now().In(s.zone)) }
+
+// Stats returns a link's statistics.
+func (s *Service) Stats(ctx context.Context, actor accounts.Actor, code string, period Period) (Stats, error) {
+	link, err := s.browse(ctx, actor, code)
+	if err = cmp.Or(err, period.close()); err != nil {
+		return Stats{}, err
+	}
+	days, err := s.Store.LinkDays(ctx, link.Code, period.From, period.To)
+	return summarize(days), orNoSuchLink(err, code)
+}
+
+// Overview returns the statistics of the actor's tenant.
+func (s *Service) Overview(ctx context.Context, actor accounts.Actor, period Period) (Overview, error) {
+	if err := cmp.Or(s.admit(actor, accounts.BrowseLinks), period.close()); err != nil {
+		return Overview{}, err
+	}
+	s.recorder.CatchUp(ctx)
+	days, err := s.Store.TenantDays(ctx, actor.TenantID, period.From, period.To)
+	if err != nil {
+		return Overview{}, err
+	}
+	count, countErr := s.Store.Count(ctx, kv.Scope{TenantID: actor.TenantID})
+	top, topErr := s.topLinks(ctx, rank(days, kv.DimensionLink), period)
+	return Overview{Stats: summarize(days), Links: count, Top: top}, cmp.Or(countErr, topErr)
+}
+
+// topLinks counts the best candidates exactly, since a tenant's tallies of links are only upper bounds.
+func (s *Service) topLinks(ctx context.Context, candidates []kv.Tally, period Period) ([]TopLink, error) {
+	var top []TopLink
+	for _, candidate := range candidates[:min(len(candidates), 3*topLinks)] {
+		link, err := s.Store.Get(ctx, candidate.Name)
+		var days []kv.Day
+		if err == nil {
+			days, err = s.Store.LinkDays(ctx, link.Code, period.From, period.To)
+		}
+		if err != nil && !errors.Is(err, kv.ErrRetired) && !errors.Is(err, kv.ErrNotFound) {
+			return nil, err
+		}
+		if people := summarize(days).People; people > 0 && !link.Expired(s.Now()) {
+			top = append(top, TopLink{link, people})
+		}
+	}
+	slices.SortStableFunc(top, func(a, b TopLink) int { return cmp.Compare(b.People, a.People) })
+	return top[:min(len(top), topLinks)], nil
+}
+
+func (p *Period) close() error {
+	if p.To = cmp.Or(p.To, math.MaxInt32); p.To < p.From {
+		return fault.Invalid("From", "must not be after To")
+	}
+	return nil
+}
+
+func summarize(days []kv.Day) Stats {
+	stats := Stats{
+		Referrers: rank(days, kv.DimensionReferrer), Devices: rank(days, kv.DimensionDevice),
+		Browsers: rank(days, kv.DimensionBrowser), Systems: rank(days, kv.DimensionSystem),
+	}
+	for _, day := range days {
+		stats.People += day.People
+		stats.Bots += day.Bots
+		stats.Days = append(stats.Days, kv.Day{Date: day.Date, People: day.People, Bots: day.Bots})
+	}
+	return stats
+}
+
+// rank adds up one dimension over the days. kv.OtherName comes last.
+func rank(days []kv.Day, dimension kv.Dimension) []kv.Tally {
+	counts := map[string]int64{}
+	for _, day := range days {
+		for _, tally := range day.Tallies {
+			if tally.Dimension == dimension {
+				counts[tally.Name] += tally.Count
+			}
+		}
+	}
+	other := kv.Tally{Dimension: dimension, Name: kv.OtherName, Count: counts[kv.OtherName]}
+	delete(counts, kv.OtherName)
+
+	var ranked []kv.Tally
+	for name, count := range counts {
+		ranked = append(ranked, kv.Tally{Dimension: dimension, Name: name, Count: count})
+	}
+	slices.SortFunc(ranked, func(a, b kv.Tally) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
+	for ; len(ranked) > maxRanked; ranked = ranked[:len(ranked)-1] {
+		other.Count += ranked[len(ranked)-1].Count
+	}
+	if other.Count > 0 {
+		ranked = append(ranked, other)
+	}
+	return ranked
+}

@@ -1,0 +1,154 @@
+// Package visits gathers visits in memory and stores them in batches, so that no redirect waits for a write.
+package visits
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"shorturl/kv"
+)
+
+const (
+	// interval, with the time that a commit takes, is what a crash can lose.
+	interval = 250 * time.Millisecond
+	// maxWaiting bounds the memory of the visits that wait for an unavailable store, at about 25 MB.
+	maxWaiting = 1 << 18
+	// mergeFrom is how many must wait before they give up their addresses and times to take less room.
+	mergeFrom = maxWaiting / 4
+)
+
+// Recorder counts each visit once.
+type Recorder struct {
+	store   kv.VisitStore
+	log     *slog.Logger
+	dropped atomic.Int64
+	down    atomic.Bool
+
+	mu      sync.Mutex
+	waiting []kv.Visit
+
+	// flushing guards the fields below, and is taken before mu.
+	flushing sync.Mutex
+	// batch keeps its visits until the store has confirmed them, and is sent again unchanged.
+	batch  kv.VisitBatch
+	merged int
+}
+
+// NewRecorder returns a recorder that stores nothing until Run or Flush.
+func NewRecorder(store kv.VisitStore, audit bool, log *slog.Logger) *Recorder {
+	return &Recorder{store: store, log: log, batch: kv.VisitBatch{Writer: rand.Text(), Audit: audit}}
+}
+
+// Record never blocks on the store.
+func (r *Recorder) Record(visit *kv.Visit) {
+	r.mu.Lock()
+	if len(r.waiting) < maxWaiting {
+		r.waiting = append(r.waiting, *visit)
+	} else {
+		r.dropped.Add(1)
+	}
+	r.mu.Unlock()
+}
+
+// Dropped returns how many visits found no room while the store was unavailable.
+func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
+
+// Run flushes regularly until ctx ends.
+func (r *Recorder) Run(ctx context.Context) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			_ = r.Flush(ctx) // logged, and tried again
+		}
+	}
+}
+
+// CatchUp stores the waiting visits, so that a read that follows shows them. It gives up at once if the store is failing.
+func (r *Recorder) CatchUp(ctx context.Context) {
+	if !r.down.Load() {
+		_ = r.Flush(context.WithoutCancel(ctx)) // logged, and tried again
+	}
+}
+
+// Flush stores the visits that were recorded before it was called. After an error they wait for the next call.
+func (r *Recorder) Flush(ctx context.Context) error {
+	r.flushing.Lock()
+	defer r.flushing.Unlock()
+	err := r.send(ctx)
+	if err == nil {
+		r.mu.Lock()
+		r.batch.Visits, r.waiting = r.waiting, r.batch.Visits
+		r.mu.Unlock()
+		r.batch.Sequence++
+		r.merged = 0
+		err = r.send(ctx)
+	}
+	if err != nil {
+		r.merge()
+	}
+	if ctx.Err() == nil {
+		r.report(err)
+	}
+	return err
+}
+
+func (r *Recorder) send(ctx context.Context) error {
+	if len(r.batch.Visits) == 0 {
+		return nil
+	}
+	if err := r.store.AddVisits(ctx, r.batch); err != nil {
+		return err
+	}
+	clear(r.batch.Visits)
+	r.batch.Visits = r.batch.Visits[:0]
+	if cap(r.batch.Visits) > mergeFrom {
+		r.batch.Visits = nil
+	}
+	return nil
+}
+
+func (r *Recorder) report(err error) {
+	switch wasDown := r.down.Swap(err != nil); {
+	case err != nil && !wasDown:
+		r.log.Error("cannot store visit counts; they wait in memory", "error", err)
+	case err == nil && wasDown:
+		r.log.Info("visit counts are being stored again", "dropped", r.Dropped())
+	}
+}
+
+// merge folds waiting visits that count alike into one, each time that enough new ones have come.
+func (r *Recorder) merge() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.waiting) < r.merged+mergeFrom {
+		return
+	}
+	type kind struct {
+		link     uint64
+		date     kv.Date
+		client   *kv.Client
+		referrer string
+	}
+	places := map[kind]int{}
+	kept := r.waiting[:0]
+	for _, visit := range r.waiting {
+		key := kind{visit.LinkID, visit.Date, visit.Client, visit.Referrer}
+		if place, seen := places[key]; seen && kept[place].Count < 1<<30 {
+			kept[place].Count += visit.Count
+			kept[place].Unix, kept[place].Address = visit.Unix, netip.Addr{}
+		} else {
+			places[key] = len(kept)
+			kept = append(kept, visit)
+		}
+	}
+	r.waiting, r.merged = kept, len(kept)
+}
