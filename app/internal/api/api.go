@@ -1,0 +1,130 @@
+// Package api is the JSON door to the services: a table of routes, which HTTP and scripts both call.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/wire"
+)
+
+// Item stands in a route's path for a code, an id or a name.
+const Item = "{}"
+
+// Route is one call.
+type Route struct {
+	// Path is what follows /api/, in lower case, such as "shortenedurls/create" or "shortenedurls/{}/get".
+	Path   string
+	Handle func(ctx context.Context, call *Call) (any, error)
+	// MaxBody is in bytes. 0 is 1 MiB.
+	MaxBody int64
+	// FreeForm routes take any JSON as Call.Raw. Their Call.Body is empty unless that is a small object.
+	FreeForm bool
+}
+
+// Call is an authenticated request. Its handler takes what it knows from Body, and then calls Body.Done.
+type Call struct {
+	// Actor is already in the tenant that the call names.
+	Actor accounts.Actor
+	// TenantID is the tenant that the call names, or 0.
+	TenantID int64
+	Item     string
+	Body     *wire.Object
+	// Raw is the body as it was sent, with any ApiKey still in it.
+	Raw []byte
+}
+
+// API holds the routes.
+type API struct {
+	links    *links.Service
+	accounts *accounts.Service
+	codec    wire.Codec
+	log      *slog.Logger
+	routes   []Route
+}
+
+// New returns the API with the routes for links and accounts.
+func New(linkService *links.Service, accountService *accounts.Service, codec wire.Codec, log *slog.Logger) *API {
+	a := &API{links: linkService, accounts: accountService, codec: codec, log: log}
+	a.routes = slices.Concat(a.linkRoutes(), a.accountRoutes())
+	return a
+}
+
+// Add must be called before the API is used.
+func (a *API) Add(route Route) { a.routes = append(a.routes, route) }
+
+// Routes returns all routes.
+func (a *API) Routes() []Route { return slices.Clone(a.routes) }
+
+// Call makes a call from inside the process, as an actor that needs no authentication and has no rate limit.
+func (a *API) Call(ctx context.Context, actor accounts.Actor, path string, body []byte) wire.Envelope {
+	route, item, err := a.find(path)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	call, _, err := parse(route, item, body)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	result, err := a.run(ctx, route, call, actor)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	return wire.Success(result)
+}
+
+// find matches a path's names in any case, and returns its item as it is.
+func (a *API) find(path string) (route *Route, item string, err error) {
+	segments := strings.SplitN(strings.Trim(path, "/"), "/", 4)
+	if len(segments) == 3 {
+		item, segments[1] = segments[1], Item
+	}
+	pattern := strings.ToLower(strings.Join(segments, "/"))
+	for i := range a.routes {
+		if a.routes[i].Path == pattern {
+			return &a.routes[i], item, nil
+		}
+	}
+	return nil, "", fault.New(fault.NotFound, "There is no such call. /api/openapi.json lists them.")
+}
+
+// credentials are the members that any body may have to say who is calling.
+type credentials struct{ key, token string }
+
+func parse(route *Route, item string, body []byte) (*Call, credentials, error) {
+	object, err := wire.ParseObject(body)
+	if err != nil && route.FreeForm {
+		object, err = &wire.Object{}, nil
+	}
+	if err != nil {
+		return nil, credentials{}, err
+	}
+	call := &Call{Item: item, Body: object, Raw: body}
+	return call, takeCommon(call), nil
+}
+
+func takeCommon(call *Call) credentials {
+	call.Body.Raw("ApiVersion")
+	call.TenantID = wire.Value(call.Body.Int("TenantId"))
+	return credentials{key: wire.Value(call.Body.Text("ApiKey")), token: wire.Value(call.Body.Text("Token"))}
+}
+
+func (a *API) run(ctx context.Context, route *Route, call *Call, actor accounts.Actor) (result any, err error) {
+	if call.Actor, err = a.accounts.InTenant(ctx, actor, call.TenantID); err == nil {
+		result, err = route.Handle(ctx, call)
+	}
+	a.logCause(ctx, route.Path, err)
+	return result, err
+}
+
+// logCause logs the private side of a failure, unless it is only that the caller has gone.
+func (a *API) logCause(ctx context.Context, path string, err error) {
+	if err != nil && ctx.Err() == nil && fault.From(err).Cause != nil {
+		a.log.Error("an API call failed", "call", path, "error", fault.From(err).Cause)
+	}
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/proxies"
+	"shorturl/app/internal/ratelimit"
+	"shorturl/app/internal/wire"
+)
+
+// callTime is what a call has in all, since one may wait for a thousand hooks or a whole purge.
+const callTime = 15 * time.Minute
+
+// SignIn tells who is calling when a request has no key. Token is that member of the body.
+// It returns the zero actor when the request has nothing that it goes by.
+type SignIn func(r *http.Request, token string) (accounts.Actor, error)
+
+// Handler serves the API to the network.
+type Handler struct {
+	// SignIn may be set before the handler is used.
+	SignIn SignIn
+
+	api         *API
+	proxies     *proxies.Trusted
+	limiter     *ratelimit.Limiter[string]
+	now         func() time.Time
+	large, huge chan struct{}
+	calls       *prometheus.CounterVec
+}
+
+// NewHandler returns a handler that allows each user perMinute calls.
+func NewHandler(api *API, trusted *proxies.Trusted, perMinute int, now func() time.Time, metrics prometheus.Registerer) *Handler {
+	return &Handler{
+		api: api, proxies: trusted, limiter: ratelimit.PerMinute[string](perMinute), now: now,
+		large: make(chan struct{}, largeBodies), huge: make(chan struct{}, hugeBodies),
+		calls: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "shorturl_api_calls_total", Help: "API calls, by route and status.",
+		}, []string{"route", "status"}),
+	}
+}
+
+// ServeHTTP takes a request whose path is what follows /api/.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	route, item, err := h.api.find(r.URL.Path)
+	if err != nil {
+		wire.WriteError(w, err)
+		return
+	}
+	if r.Method != http.MethodPost {
+		refusal := wire.Failure(fault.New(fault.InvalidRequest, "Every API call is a POST."))
+		refusal.StatusCode = http.StatusMethodNotAllowed
+		w.Header().Set("Allow", http.MethodPost)
+		refusal.Write(w)
+		return
+	}
+	status := http.StatusOK
+	if err := h.serve(w, r, route, item); err != nil {
+		status = fault.From(err).Code.Status()
+		wire.WriteError(w, err)
+	}
+	h.calls.WithLabelValues(route.Path, strconv.Itoa(status)).Inc()
+}
+
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request, route *Route, item string) error {
+	body, release, err := h.readBody(w, r, cmp.Or(route.MaxBody, maxBody))
+	defer release()
+	if err != nil {
+		return err
+	}
+	call, given, err := parse(route, item, body)
+	if err != nil {
+		return err
+	}
+	actor, err := h.authenticate(r, given)
+	if err != nil {
+		h.api.logCause(r.Context(), route.Path, err)
+		return err
+	}
+	if wait := h.limiter.Take(strconv.FormatInt(actor.TenantID, 10)+"/"+actor.Name, h.now()); wait > 0 {
+		return fault.Limited(wait, "calls by this user (rate_limit.api_per_minute)")
+	}
+	actor.Address = h.proxies.Client(r).String()
+
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(callTime)) // a writer without deadlines needs none
+	result, err := h.api.run(r.Context(), route, call, actor)
+	if err == nil {
+		wire.Success(result).Write(w)
+	}
+	return err
+}
+
+func (h *Handler) authenticate(r *http.Request, given credentials) (accounts.Actor, error) {
+	if key := cmp.Or(given.key, BearerKey(r)); key != "" {
+		return h.api.accounts.KeyActor(r.Context(), key)
+	}
+	if h.SignIn != nil {
+		if actor, err := h.SignIn(r, given.token); err != nil || actor.Name != "" {
+			return actor, err
+		}
+	}
+	return accounts.Actor{}, fault.New(fault.Unauthorized, `Send a key as ApiKey in the body, or as "Authorization: Bearer KEY". "shorturl key add" makes one.`)
+}
+
+// BearerKey returns the key in a request's Authorization header, or "".
+func BearerKey(r *http.Request) string {
+	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(key)
+	}
+	return ""
+}

@@ -1,0 +1,62 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"shorturl/app/internal/codes"
+)
+
+type object = map[string]any
+
+// routeApps serves the files by which Apple's Universal Links and Google's App Links let an app open short URLs.
+func (s *Site) routeApps() {
+	if apps := s.Config.Apps; len(apps.IOSAppIDs) > 0 {
+		s.wellKnown("apple-app-site-association", object{
+			"applinks": object{"details": []object{{"appIDs": apps.IOSAppIDs, "components": s.appleComponents()}}},
+		})
+	}
+	var statements []object
+	for _, app := range s.Config.Apps.Android {
+		var fingerprints []string
+		for _, fingerprint := range app.Fingerprints {
+			fingerprints = append(fingerprints, strings.ToUpper(fingerprint))
+		}
+		statements = append(statements, object{
+			"relation": []string{"delegate_permission/common.handle_all_urls"},
+			"target":   object{"namespace": "android_app", "package_name": app.Package, "sha256_cert_fingerprints": fingerprints},
+		})
+	}
+	if len(statements) > 0 {
+		s.wellKnown("assetlinks.json", statements)
+	}
+}
+
+// appleComponents gives the app the short URLs and nothing else. The first match wins.
+func (s *Site) appleComponents() []object {
+	var components []object
+	prefixes := s.Config.Server.Prefixes()
+	if slices.Contains(prefixes, "/") {
+		components = append(components, object{"/": s.BasePath + "/", "exclude": true})
+		for _, segment := range codes.ReservedSegments() {
+			path := s.BasePath + "/" + segment
+			components = append(components, object{"/": path, "exclude": true}, object{"/": path + "/*", "exclude": true})
+		}
+	}
+	for _, prefix := range prefixes {
+		components = append(components, object{"/": s.BasePath + prefix + "*"})
+	}
+	return components
+}
+
+// wellKnown serves a document at the host's root, the only place where phones look, and under the base path too.
+func (s *Site) wellKnown(name string, document any) {
+	data, _ := json.Marshal(document) // plain values, which always convert
+	path, handler := "/.well-known/"+name, content(".json", data)
+	s.Handle(path, handler)
+	if s.BasePath != "" {
+		s.route(path, plain(handler), http.MethodGet, http.MethodHead)
+	}
+}

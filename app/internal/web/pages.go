@@ -1,0 +1,82 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"shorturl/app/internal/i18n"
+	"shorturl/assets"
+)
+
+// pages renders what visitors see. Each page is whole in itself, since a proxy may pass on short URLs and nothing else.
+type pages struct {
+	template *template.Template
+	texts    map[string]i18n.Texts
+	style    template.CSS
+	script   template.JS
+	policy   string
+}
+
+// page is the data of the template.
+type page struct {
+	// Page is the first part of the keys of its texts.
+	Page   string
+	URL    string
+	AppURL template.URL
+	Reason string
+	Wrong  bool
+
+	Language string
+	T        i18n.Texts
+	Style    template.CSS
+	Script   template.JS
+}
+
+// Host returns the host of the target, for the preview to stress.
+func (p page) Host() string {
+	_, rest, _ := strings.Cut(p.URL, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	return host
+}
+
+func loadPages() (*pages, error) {
+	files := assets.Files()
+	layout, layoutErr := template.ParseFS(files, "pages/visitor.html")
+	texts, textsErr := i18n.Load(files, "locales")
+	style, styleErr := fs.ReadFile(files, "pages/visitor.css")
+	script, scriptErr := fs.ReadFile(files, "pages/open-app.js")
+	// The policy has no form-action, because browsers would hold the redirect after a form to it too.
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'; style-src " + digest(style) + "; script-src " + digest(script)
+	return &pages{layout, texts, template.CSS(style), template.JS(script), policy}, cmp.Or(layoutErr, textsErr, styleErr, scriptErr)
+}
+
+func digest(inline []byte) string {
+	sum := sha256.Sum256(inline)
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func (p *pages) write(w http.ResponseWriter, r *http.Request, status int, shown page) {
+	shown.Language = i18n.Pick(r.Header.Get("Accept-Language"))
+	shown.T, shown.Style, shown.Script = p.texts[shown.Language], p.style, p.script
+	var body bytes.Buffer
+	if err := p.template.Execute(&body, shown); err != nil {
+		http.Error(w, "The page cannot be shown: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Length", strconv.Itoa(body.Len()))
+	header.Set("Content-Language", shown.Language)
+	header.Set("Content-Security-Policy", p.policy)
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	w.Write(body.Bytes())
+}

@@ -1,0 +1,153 @@
+package web
+
+import (
+	"errors"
+	"html/template"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/wire"
+)
+
+const maxFormSize = 4 << 10
+
+// outcomes count the requests for short URLs. No label comes from what a visitor typed.
+type outcomes struct{ redirect, page, notFound, refused, failed prometheus.Counter }
+
+func newOutcomes(metrics prometheus.Registerer) outcomes {
+	counter := promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "shorturl_visits_total", Help: "Requests for short URLs, by outcome.",
+	}, []string{"outcome"}).WithLabelValues
+	return outcomes{counter("redirect"), counter("page"), counter("not_found"), counter("refused"), counter("failed")}
+}
+
+// serveCode answers a short URL.
+func (s *Site) serveCode(w http.ResponseWriter, r *http.Request, code string) {
+	visitor := s.visitorOf(w, r, code)
+	answer, err := s.Links.Visit(r.Context(), &visitor)
+
+	header := w.Header()
+	header["Cache-Control"] = []string{"no-store"}
+	header["Referrer-Policy"] = []string{"no-referrer"}
+	switch {
+	case err != nil:
+		s.serveFailure(w, r, &visitor, fault.From(err))
+	case answer.Step == links.Redirect && visitor.WantsURL:
+		s.outcomes.redirect.Inc()
+		wire.Success(map[string]string{"Url": answer.URL}).Write(w)
+	case answer.Step == links.Redirect:
+		s.outcomes.redirect.Inc()
+		header["Location"] = []string{answer.URL} // http.Redirect would rewrite it
+		w.WriteHeader(http.StatusFound)
+	default:
+		s.servePage(w, r, &visitor, answer)
+	}
+}
+
+func (s *Site) visitorOf(w http.ResponseWriter, r *http.Request, code string) links.Visitor {
+	header := func(canonicalName string) string {
+		if values := r.Header[canonicalName]; len(values) > 0 {
+			return values[0]
+		}
+		return ""
+	}
+	accept := header("Accept")
+	visitor := links.Visitor{
+		Code: code, Address: s.Proxies.Client(r), Query: r.URL.RawQuery,
+		UserAgent: header("User-Agent"), AcceptLanguage: header("Accept-Language"), Referrer: header("Referer"),
+		Prefetch: header("Sec-Purpose") != "" || header("Purpose") != "",
+		WantsURL: !strings.Contains(accept, "text/html") && strings.Contains(accept, "application/json"),
+	}
+	switch r.Method {
+	case http.MethodHead:
+		visitor.Intent = links.Probe
+	case http.MethodPost:
+		visitor.Intent, visitor.Password = links.Proceed, postedPassword(w, r)
+	}
+	return visitor
+}
+
+// postedPassword reads a form's "password", or an app's {"Password": "…"}. Any other body is a wrong guess.
+func postedPassword(w http.ResponseWriter, r *http.Request) string {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxFormSize))
+	if err != nil {
+		return ""
+	}
+	if object, err := wire.ParseObject(body); err == nil {
+		return wire.Value(object.Text("Password"))
+	}
+	form, _ := url.ParseQuery(string(body))
+	return form.Get("password")
+}
+
+func (s *Site) servePage(w http.ResponseWriter, r *http.Request, visitor *links.Visitor, answer links.Answer) {
+	status, shown := http.StatusOK, page{URL: answer.URL}
+	var forPrograms error
+	switch answer.Step {
+	case links.Preview:
+		if shown.Page = "preview"; answer.URL == "" {
+			shown.Page = "hidden"
+		}
+	case links.AskPassword:
+		shown.Page = "password"
+		forPrograms = fault.New(fault.Unauthorized, `The link has a password. POST it to the same URL as {"Password":"…"}.`)
+	case links.WrongPassword:
+		status, shown.Page, shown.Wrong = http.StatusForbidden, "password", true
+		forPrograms = fault.New(fault.Forbidden, "The password is wrong.")
+	case links.OpenApp:
+		// The service has held the scheme to apps.schemes; the template would allow none but the web's.
+		shown.Page, shown.AppURL = "app", template.URL(answer.AppURL)
+		if answer.BlocksApps {
+			shown.Page = "in_app"
+		}
+	default:
+		status, shown.Page = http.StatusNotFound, "not_found"
+		forPrograms = fault.New(fault.NotFound, "This link leads nowhere. It may have expired, been removed or been mistyped.")
+	}
+	if status == http.StatusNotFound {
+		s.outcomes.notFound.Inc()
+	} else {
+		s.outcomes.page.Inc()
+	}
+	if visitor.WantsURL && forPrograms != nil {
+		wire.Failure(forPrograms).Write(w)
+		return
+	}
+	s.pages.write(w, r, status, shown)
+}
+
+func (s *Site) serveFailure(w http.ResponseWriter, r *http.Request, visitor *links.Visitor, err *fault.Error) {
+	reply, name := wire.Failure(err), "unavailable"
+	switch err.Code {
+	case fault.RateLimited:
+		name = "limited"
+		s.outcomes.refused.Inc()
+	case fault.RejectedByScript:
+		reply.StatusCode, name = http.StatusForbidden, "refused"
+		s.outcomes.refused.Inc()
+	default:
+		// What went wrong, in a script or in the store, is no visitor's business.
+		reply.StatusCode, reply.Message = http.StatusServiceUnavailable, "This link cannot be opened right now. Try again in a little while."
+		s.outcomes.failed.Inc()
+		if err.Cause != nil && !errors.Is(err.Cause, r.Context().Err()) {
+			s.failures.Do(func() { s.Log.Error("a visit failed (logged at most once a second)", "error", err.Cause) })
+		}
+	}
+	wire.SetRetryAfter(w, err)
+	if visitor.WantsURL {
+		reply.Write(w)
+		return
+	}
+	shown := page{Page: name}
+	if name == "refused" {
+		shown.Reason = err.Message
+	}
+	s.pages.write(w, r, reply.StatusCode, shown)
+}

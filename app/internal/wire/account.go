@@ -1,0 +1,65 @@
+package wire
+
+import "shorturl/kv"
+
+// Tenant is a tenant as an admin sees it.
+type Tenant struct {
+	ID         int64 `json:"TenantId"`
+	Name       string
+	ExternalID string `json:"ExternalId,omitzero"`
+}
+
+// Tenant converts a tenant.
+func (Codec) Tenant(tenant kv.Tenant) Tenant { return Tenant(tenant) }
+
+// User is a user without its secret.
+type User struct {
+	Name        string
+	TenantID    int64 `json:"TenantId"`
+	Role        kv.Role
+	SSO         bool `json:"Sso"`
+	HasPassword bool
+}
+
+// User converts a user.
+func (Codec) User(user kv.User) User {
+	return User{Name: user.Name, TenantID: user.TenantID, Role: user.Role, SSO: user.SSO, HasPassword: user.PasswordHash != ""}
+}
+
+// Key is an API key. Only the reply that makes it has the Key itself.
+type Key struct {
+	ID          string `json:"Id"`
+	Key         string `json:",omitzero"`
+	User        string
+	Note        string `json:",omitzero"`
+	CreatedTime string
+}
+
+// Key converts a key.
+func (c Codec) Key(key kv.Key) Key {
+	return Key{ID: key.ID, User: key.User, Note: key.Note, CreatedTime: c.Time(key.CreatedAt)}
+}
+
+// AuditRecord is an entry of the audit trail.
+type AuditRecord struct {
+	Time     string
+	Action   kv.Action
+	Code     string
+	TenantID int64  `json:"TenantId,omitzero"`
+	Actor    string `json:",omitzero"`
+	Address  string `json:",omitzero"`
+	URL      string `json:"Url,omitzero"`
+	Detail   string `json:",omitzero"`
+	Count    int64  `json:",omitzero"`
+}
+
+// AuditRecord converts an audit record.
+func (c Codec) AuditRecord(r kv.AuditRecord) AuditRecord {
+	return AuditRecord{
+		Time: c.Time(r.Time), Action: r.Action, Code: r.Code, TenantID: r.TenantID,
+		Actor: r.Actor, Address: r.Address, URL: r.URL, Detail: r.Detail, Count: r.Count,
+	}
+}
+
+// Purge is the result of a purge.
+type Purge struct{ Purged int64 }
