@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/wire"
+)
+
+type accountCommands struct {
+	Tenant struct {
+		Add    tenantAddCommand    `cmd:"" help:"Add a tenant, and print its id."`
+		List   tenantListCommand   `cmd:"" help:"List tenants."`
+		Update tenantUpdateCommand `cmd:"" help:"Rename a tenant."`
+	} `cmd:"" help:"Manage tenants."`
+	User struct {
+		Add    userAddCommand    `cmd:"" help:"Add a user to the tenant of --tenant."`
+		List   userListCommand   `cmd:"" help:"List users."`
+		Update userUpdateCommand `cmd:"" help:"Change a user; --tenant moves it."`
+		Delete userDeleteCommand `cmd:"" help:"Delete a user with its keys and sessions."`
+		Passwd userPasswdCommand `cmd:"" help:"Set a user's console password."`
+	} `cmd:"" help:"Manage users."`
+	Key struct {
+		Add    keyAddCommand    `cmd:"" help:"Make an API key, and print it this once."`
+		List   keyListCommand   `cmd:"" help:"List API keys."`
+		Revoke keyRevokeCommand `cmd:"" help:"Revoke an API key."`
+	} `cmd:"" help:"Manage API keys."`
+	Audit auditCommand `cmd:"" help:"Print the audit trail, oldest first."`
+}
+
+// printList prints a list that comes in one page.
+func printList[T any](ctx context.Context, s *session, path string, header row, cells func(T) row) error {
+	page, err := ask[wire.Page[T]](ctx, s, existingStore, path, body{})
+	if err != nil {
+		return err
+	}
+	return s.print(page, tableOf(header, page.Data, cells)...)
+}
+
+type tenantAddCommand struct {
+	Name string `arg:"" help:"Its name."`
+}
+
+func (c *tenantAddCommand) Run(ctx context.Context, s *session) error {
+	tenant, err := ask[wire.Tenant](ctx, s, anyStore, "tenants/create", body{"Name": c.Name})
+	if err != nil {
+		return err
+	}
+	return s.print(tenant, row{tenant.ID})
+}
+
+type tenantListCommand struct{}
+
+func (tenantListCommand) Run(ctx context.Context, s *session) error {
+	return printList(ctx, s, "tenants/list", row{"ID", "NAME"}, func(t wire.Tenant) row { return row{t.ID, t.Name} })
+}
+
+type tenantUpdateCommand struct {
+	ID   int64  `arg:"" help:"The tenant."`
+	Name string `required:"" placeholder:"NAME" help:"Its new name."`
+}
+
+func (c *tenantUpdateCommand) Run(ctx context.Context, s *session) error {
+	tenant, err := ask[wire.Tenant](ctx, s, existingStore, itemPath("tenants", strconv.FormatInt(c.ID, 10), "update"), body{"Name": c.Name})
+	if err != nil {
+		return err
+	}
+	return s.print(tenant, row{tenant.ID, tenant.Name})
+}
+
+type userFlags struct {
+	Name string  `arg:"" help:"The user's name."`
+	Role *string `enum:"creator,viewer,editor,admin" placeholder:"ROLE" help:"One of ${enum}. A new user is an editor."`
+	SSO  *bool   `name:"sso" negatable:"" help:"Let auth.trusted_header sign in as this user."`
+}
+
+func (f *userFlags) members() body {
+	members := body{}
+	setGiven(members, "Role", f.Role)
+	setGiven(members, "Sso", f.SSO)
+	return members
+}
+
+func saveUser(ctx context.Context, s *session, use storeUse, path string, members body, verb string) error {
+	user, err := ask[wire.User](ctx, s, use, path, members)
+	if err != nil {
+		return err
+	}
+	return s.print(user, row{fmt.Sprintf("%s %s, %s in tenant %d.", verb, user.Name, user.Role, user.TenantID)})
+}
+
+type userAddCommand struct {
+	User userFlags `embed:""`
+}
+
+func (c *userAddCommand) Run(ctx context.Context, s *session) error {
+	members := c.User.members()
+	members["Name"] = c.User.Name
+	return saveUser(ctx, s, anyStore, "users/create", members, "Added")
+}
+
+type userUpdateCommand struct {
+	User           userFlags `embed:""`
+	RemovePassword bool      `help:"Take away the user's console password."`
+}
+
+func (c *userUpdateCommand) Run(ctx context.Context, s *session) error {
+	members := c.User.members()
+	if c.RemovePassword {
+		members["Password"] = nil
+	}
+	if len(members) == 0 && s.TenantID == 0 {
+		return usagef("user update needs something to change, such as --role or --tenant")
+	}
+	return saveUser(ctx, s, existingStore, itemPath("users", c.User.Name, "update"), members, "Updated")
+}
+
+type userPasswdCommand struct {
+	Name string `arg:"" default:"admin" help:"The user's name. Default: admin. The password is asked for, or read from standard input."`
+}
+
+func (c *userPasswdCommand) Run(ctx context.Context, s *session) error {
+	password, err := s.readPassword()
+	if err != nil {
+		return err
+	}
+	s.TenantID = 0 // in an update it would move the user
+	return saveUser(ctx, s, anyStore, itemPath("users", c.Name, "update"), body{"Password": password}, "Set the password of")
+}
+
+type userListCommand struct{}
+
+func (userListCommand) Run(ctx context.Context, s *session) error {
+	return printList(ctx, s, "users/list", row{"NAME", "TENANT", "ROLE", "PASSWORD", "SSO"}, func(u wire.User) row {
+		return row{u.Name, u.TenantID, u.Role, orDash(u.HasPassword), orDash(u.SSO)}
+	})
+}
+
+type userDeleteCommand struct {
+	Name string `arg:"" help:"The user's name."`
+}
+
+func (c *userDeleteCommand) Run(ctx context.Context, s *session) error {
+	return tell(ctx, s, itemPath("users", c.Name, "delete"))
+}
+
+type keyAddCommand struct {
+	User string `placeholder:"NAME" help:"Whose key it is. Default: admin."`
+	Note string `placeholder:"TEXT" help:"What it is for."`
+}
+
+func (c *keyAddCommand) Run(ctx context.Context, s *session) error {
+	key, err := ask[wire.Key](ctx, s, anyStore, "keys/create", body{"User": c.User, "Note": c.Note})
+	if err != nil {
+		return err
+	}
+	return s.print(key, row{key.Key})
+}
+
+type keyListCommand struct{}
+
+func (keyListCommand) Run(ctx context.Context, s *session) error {
+	return printList(ctx, s, "keys/list", row{"ID", "USER", "CREATED", "NOTE"}, func(k wire.Key) row { return row{k.ID, k.User, k.CreatedTime, k.Note} })
+}
+
+type keyRevokeCommand struct {
+	Key string `arg:"" help:"The key's id, or the whole key."`
+}
+
+func (c *keyRevokeCommand) Run(ctx context.Context, s *session) error {
+	return tell(ctx, s, itemPath("keys", accounts.KeyID(c.Key), "revoke"))
+}
+
+type auditCommand struct {
+	Code   string `placeholder:"CODE" help:"Only this link."`
+	Action string `placeholder:"ACTION" help:"Only this action, such as create, update, delete, redirect or purge."`
+}
+
+func (c *auditCommand) Run(ctx context.Context, s *session) error {
+	return eachPage(ctx, s, "audit/list", body{"Code": codeOf(c.Code), "Action": c.Action}, func(page []wire.AuditRecord) error {
+		for _, r := range page {
+			line := fmt.Sprintf("%s  %-9s  %-8v  %-12v  %v  %s %s", r.Time, r.Action, orDash(r.Code), orDash(r.Actor), orDash(r.Address), r.URL, r.Detail)
+			if r.Count > 0 {
+				line = strings.TrimSpace(line) + fmt.Sprintf("  (%d)", r.Count)
+			}
+			if err := s.print(r, row{strings.TrimSpace(line)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/node"
+)
+
+type serverCommands struct {
+	Serve  serveCommand `cmd:"" help:"Run the server."`
+	Config struct {
+		Check   configCheckCommand   `cmd:"" help:"Check the settings."`
+		Example configExampleCommand `cmd:"" help:"Print a settings file with every default."`
+	} `cmd:"" help:"Check or start a settings file."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+type serveCommand struct {
+	Listen  string `placeholder:"HOST:PORT" help:"Address to listen on, in place of server.listen."`
+	BaseURL string `name:"base-url" placeholder:"URL" help:"What short URLs start with, in place of server.base_url."`
+}
+
+func (c *serveCommand) Run(ctx context.Context, s *session) error {
+	if s.Server != "" {
+		return usagef("serve takes --listen, not --server")
+	}
+	cfg, err := s.configWith(map[string]string{"server.listen": c.Listen, "server.base_url": c.BaseURL})
+	if err != nil {
+		return err
+	}
+	server, err := node.Start(ctx, s.nodeOptions(cfg, slog.LevelDebug))
+	if err != nil {
+		return err
+	}
+	server.Log.Info("listening", "address", server.Address, "base_url", server.BaseURL, "version", currentBuild().Version)
+	if s.JSON {
+		_ = s.printJSON(map[string]string{"Listen": server.Address, "BaseUrl": server.BaseURL}) // no reason not to serve
+	} else if cfg.Log.Format != "json" {
+		fmt.Fprintf(s.Stderr, "\nshorturl is running at %[1]s\nNext, in another terminal:\n"+
+			"  %[2]s create 'https://example.com/a?b'   # prints a short URL\n"+
+			"  %[2]s key add                            # prints a key for the API\n\n", server.BaseURL, s.invocation())
+	}
+	return server.Run(ctx)
+}
+
+// invocation returns how to type another command on the same data.
+func (s *session) invocation() string {
+	words := []string{os.Args[0]}
+	if s.ConfigFile != "" {
+		words = append(words, "--config", s.ConfigFile)
+	}
+	if s.DataDir != "" {
+		words = append(words, "--data-dir", s.DataDir)
+	}
+	return strings.Join(words, " ")
+}
+
+type configCheckCommand struct{}
+
+func (configCheckCommand) Run(s *session) error {
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	if _, err := node.TLSConfig(&cfg.Server, slog.New(slog.DiscardHandler)); err != nil {
+		return err
+	}
+	for _, script := range cfg.Script {
+		if _, err := os.Stat(script.File); err != nil {
+			return fmt.Errorf("%s: the file of the script %q cannot be read: %w", cfg.File, script.Name, err)
+		}
+	}
+	message := cfg.File + " is valid."
+	if cfg.File == "" {
+		message = "There is no config.toml here; the defaults and the environment are valid."
+	}
+	return s.print(map[string]any{"Valid": true, "File": cfg.File}, row{message})
+}
+
+type configExampleCommand struct{}
+
+func (configExampleCommand) Run(s *session) error {
+	if s.JSON {
+		return s.printJSON(map[string]string{"Example": config.Example})
+	}
+	_, err := fmt.Fprint(s.Stdout, config.Example)
+	return err
+}
+
+// A release sets these through the linker.
+var version, commit string
+
+type build struct{ Version, Commit, Go, Platform string }
+
+func currentBuild() build {
+	b := build{Version: version, Commit: commit, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		b.Version = cmp.Or(b.Version, strings.Trim(info.Main.Version, "()"))
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				b.Commit = cmp.Or(b.Commit, setting.Value)
+			}
+		}
+	}
+	b.Version, b.Commit = cmp.Or(b.Version, "devel"), cmp.Or(b.Commit, "unknown")
+	return b
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(s *session) error {
+	b := currentBuild()
+	return s.print(b, row{fmt.Sprintf("shorturl %s (commit %s, %s, %s)", b.Version, b.Commit, b.Go, b.Platform)})
+}

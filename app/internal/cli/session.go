@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/localsocket"
+	"shorturl/app/internal/node"
+	"shorturl/kv/bolt"
+)
+
+// storeWait is how long a command waits for another to let go of the store.
+const storeWait = 30 * time.Second
+
+// session is one run of a command.
+type session struct {
+	Process
+	globals
+
+	settings *config.Config
+	client   *client
+	// release closes the store, if this process holds it.
+	release func() error
+}
+
+// storeUse says whether a command adds something, and so may make a new store.
+type storeUse bool
+
+const (
+	existingStore storeUse = false
+	anyStore      storeUse = true
+)
+
+// config reads the settings, once.
+func (s *session) config() (*config.Config, error) { return s.configWith(map[string]string{}) }
+
+func (s *session) configWith(flags map[string]string) (_ *config.Config, err error) {
+	if s.settings == nil {
+		flags["storage.data_dir"] = s.DataDir
+		s.settings, err = config.Load(config.Sources{File: s.ConfigFile, Environ: s.Environ, Flags: flags})
+	}
+	return s.settings, err
+}
+
+func (s *session) getenv(name string) (value string) {
+	for _, variable := range s.Environ {
+		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
+			value = rest
+		}
+	}
+	return value
+}
+
+// nodeOptions logs nothing below floor.
+func (s *session) nodeOptions(cfg *config.Config, floor slog.Level) node.Options {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(cfg.Log.Level)) // the settings allow only its names
+	options := &slog.HandlerOptions{Level: max(level, floor)}
+	var handler slog.Handler = slog.NewTextHandler(s.Stderr, options)
+	if cfg.Log.Format == "json" {
+		handler = slog.NewJSONHandler(s.Stderr, options)
+	}
+	return node.Options{Config: cfg, Log: slog.New(handler), Now: s.Now, Notices: s.Stderr}
+}
+
+// connect reaches the API: on --server, on the server that holds the data, or else in this process.
+// It fails with node.ErrNoStore if there is no store and the use allows none to be made.
+func (s *session) connect(ctx context.Context, use storeUse) (_ *client, err error) {
+	if s.client != nil {
+		return s.client, nil
+	}
+	if s.Server != "" {
+		s.client, err = remoteClient(s.Server, s.getenv("SHORTURL_API_KEY"))
+	} else {
+		s.client, err = s.connectLocally(ctx, use)
+	}
+	return s.client, err
+}
+
+func (s *session) connectLocally(ctx context.Context, use storeUse) (*client, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	options := s.nodeOptions(cfg, slog.LevelWarn)
+	options.Create = use == anyStore
+	for started := time.Now(); ; {
+		if dir := cfg.Storage.DataDir; cfg.Storage.PostgresURL == "" && localsocket.Answers(ctx, dir) {
+			return localClient(func(ctx context.Context) (net.Conn, error) { return localsocket.Dial(ctx, dir) }), nil
+		}
+		opened, err := node.Open(ctx, options)
+		switch {
+		case err == nil:
+			return s.serveInProcess(opened), nil
+		case !errors.Is(err, bolt.ErrLocked):
+			return nil, err
+		case time.Since(started) > storeWait:
+			return nil, fmt.Errorf("%w: let that command finish, or start the server first, through which commands run side by side", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+func (s *session) serveInProcess(opened *node.Node) *client {
+	pipe, server := localsocket.NewPipe(), &http.Server{Handler: opened.Local}
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(pipe) }) // a pipe fails only by being closed
+	s.release = func() error {
+		node.Stop(server)
+		serving.Wait()
+		return opened.Close()
+	}
+	return localClient(pipe.Dial)
+}
+
+func (s *session) close() error {
+	if s.client != nil {
+		s.client.http.CloseIdleConnections()
+	}
+	if s.release != nil {
+		return s.release()
+	}
+	return nil
+}

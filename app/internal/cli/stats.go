@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"shorturl/app/internal/wire"
+)
+
+type statsCommand struct {
+	Code string `arg:"" optional:"" help:"A code, or a whole short URL. Without it: the whole tenant."`
+	From string `placeholder:"DATE" help:"First day. Default: the first that had a visit."`
+	To   string `placeholder:"DATE" help:"Last day. Default: today."`
+}
+
+func (c *statsCommand) Run(ctx context.Context, s *session) error {
+	period := body{"From": c.From, "To": c.To}
+	if c.Code != "" {
+		stats, err := ask[wire.Stats](ctx, s, existingStore, linkPath(c.Code, "stats"), period)
+		if err != nil {
+			return err
+		}
+		return s.print(stats, statsTables(&stats)...)
+	}
+	overview, err := ask[wire.Overview](ctx, s, existingStore, "shortenedurls/stats", period)
+	if err != nil {
+		return err
+	}
+	top := tableOf(row{"TOP LINK", "PEOPLE"}, overview.TopLinks, func(top wire.TopLink) row { return row{top.Link.Code, top.Visits} })
+	return s.print(overview, slices.Concat(statsTables(&overview.Stats), []row{{}}, top)...)
+}
+
+func statsTables(stats *wire.Stats) []row {
+	days := append(slices.Clone(stats.Days), wire.Day{Date: "total", Counts: stats.Totals})
+	rows := tableOf(row{"DAY", "VISITS", "PEOPLE", "BOTS"}, days, func(day wire.Day) row { return row{day.Date, day.Visits, day.People, day.Bots} })
+	add := func(title string, tallies []wire.Tally) {
+		if len(tallies) > 0 {
+			rows = slices.Concat(rows, []row{{}}, tableOf(row{title, "PEOPLE"}, tallies, func(t wire.Tally) row { return row{t.Name, t.Visits} }))
+		}
+	}
+	add("REFERRER", stats.Referrers)
+	add("DEVICE", stats.Devices)
+	add("BROWSER", stats.Browsers)
+	add("SYSTEM", stats.Systems)
+	return rows
+}

@@ -1,0 +1,79 @@
+package node
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/netutil"
+	"golang.org/x/time/rate"
+
+	"shorturl/app/internal/config"
+)
+
+// maxConnections bounds the memory that slow clients can hold. Further ones wait to be accepted.
+const maxConnections = 10_000
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s (%w): stop what uses that port, or choose another with --listen or server.listen", address, failed.Err)
+	} else if err != nil {
+		return nil, err
+	}
+	return netutil.LimitListener(listener, maxConnections), nil
+}
+
+// baseURLOf returns server.base_url, or makes one from server.listen and the port that was really bound, if any.
+// It reports whether it had to guess the host.
+func baseURLOf(server *config.Server, boundPort string) (url string, guessed bool) {
+	if server.BaseURL != "" {
+		return server.BaseURL, false
+	}
+	host, port, _ := net.SplitHostPort(server.Listen)
+	if address, _ := netip.ParseAddr(host); host == "" || address.IsUnspecified() {
+		name, _ := os.Hostname()
+		host, guessed = cmp.Or(name, "localhost"), true
+	}
+	scheme, usualPort := "http://", ":80"
+	if server.TLSCert != "" {
+		scheme, usualPort = "https://", ":443"
+	}
+	return scheme + strings.TrimSuffix(net.JoinHostPort(strings.ToLower(host), cmp.Or(boundPort, port)), usualPort), guessed
+}
+
+// TLSConfig returns nil without TLS. It reads the files again now and then, so that a renewal needs no restart.
+func TLSConfig(server *config.Server, log *slog.Logger) (*tls.Config, error) {
+	if server.TLSCert == "" {
+		return nil, nil
+	}
+	var current atomic.Pointer[tls.Certificate]
+	load := func() error {
+		certificate, err := tls.LoadX509KeyPair(server.TLSCert, server.TLSKey)
+		if err != nil {
+			return fmt.Errorf("server.tls_cert and server.tls_key must be a certificate and its key, in PEM: %w", err)
+		}
+		current.Store(&certificate)
+		return nil
+	}
+	reload := &rate.Sometimes{Interval: time.Minute}
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			reload.Do(func() {
+				if err := load(); err != nil {
+					log.Warn("keeping the certificate in use", "error", err)
+				}
+			})
+			return current.Load(), nil
+		},
+	}, load()
+}

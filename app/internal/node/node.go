@@ -1,0 +1,106 @@
+// Package node wires the program together: around an open store for one command, or as a server.
+package node
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/api"
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/password"
+	"shorturl/app/internal/schedule"
+	"shorturl/app/internal/wire"
+	"shorturl/kv"
+)
+
+// Options say how to open a node.
+type Options struct {
+	Config *config.Config
+	Log    *slog.Logger
+	Now    func() time.Time
+	// Notices gets what is meant for the person who started the program, and not for the log.
+	Notices io.Writer
+	// Create allows a new store to be made.
+	Create bool
+}
+
+// Node is the services around one open store.
+type Node struct {
+	Options
+	BaseURL   string
+	Store     kv.Store
+	Metrics   *prometheus.Registry
+	Links     *links.Service
+	Accounts  *accounts.Service
+	Codec     wire.Codec
+	API       *api.API
+	Scheduler *schedule.Scheduler
+	// Local serves the command line, and is never on the network.
+	Local *http.ServeMux
+
+	scriptState
+}
+
+// Open opens the store for a command. It fails at once with bolt.ErrLocked while another process holds it.
+func Open(ctx context.Context, options Options) (*Node, error) {
+	baseURL, _ := baseURLOf(&options.Config.Server, "")
+	return open(ctx, options, baseURL, time.Millisecond)
+}
+
+func open(ctx context.Context, options Options, baseURL string, lockWait time.Duration) (*Node, error) {
+	n := &Node{Options: options, BaseURL: baseURL, Metrics: prometheus.NewRegistry(), Local: http.NewServeMux()}
+	err := n.loadScripts(ctx) // first, so that a bad script leaves no new store behind
+	if err == nil {
+		n.Store, err = n.openStore(ctx, lockWait)
+	}
+	if err != nil {
+		n.closeScripts()
+		return nil, err
+	}
+
+	passwords := password.NewHasher()
+	n.Accounts = accounts.New(n.Store, passwords, n.Now, n.Log)
+	n.Links = links.New(links.Options{
+		Config: n.Config, BaseURL: baseURL, Store: n.Store, Passwords: passwords, Now: n.Now, Log: n.Log, Metrics: n.Metrics,
+	})
+	n.Codec = wire.Codec{Zone: n.Config.Server.TimeZone, ShortURL: n.Links.ShortURL}
+	n.API = api.New(n.Links, n.Accounts, n.Codec, n.Log)
+	n.Local.Handle("POST /api/", http.StripPrefix("/api/", http.HandlerFunc(n.API.ServeLocal)))
+	n.Scheduler = schedule.New(n.Store, n.Now, n.Log)
+
+	n.addUpkeep()
+	n.addScripts()
+	n.addTransfer()
+	if n.Create {
+		// On a full disk this fails, and the node must open all the same. A server's scheduler tries again.
+		_ = n.Scheduler.Enrol(ctx)
+	}
+	return n, nil
+}
+
+func (n *Node) addUpkeep() {
+	if purge := n.Config.Purge; purge.Enabled {
+		n.Scheduler.Add(schedule.Job{
+			Name: links.PurgeJob, Due: schedule.Daily(purge.Times, n.Config.Server.TimeZone.Location),
+			Run: func(ctx context.Context) (int64, error) { return n.Links.Purge(ctx, links.System()) },
+		})
+	}
+	// A busy server outgrows audit.max_redirect_mb in far less than a day.
+	n.Scheduler.Add(schedule.Job{Name: "trim_audit", Due: schedule.Every(time.Minute), Run: n.Links.TrimAudit})
+}
+
+// Close stores the last visits and releases everything.
+func (n *Node) Close() error {
+	n.closeScripts()
+	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
+	defer cancel()
+	return errors.Join(n.Links.FlushVisits(ctx), n.Store.Close())
+}

@@ -1,0 +1,174 @@
+package node
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"shorturl/app/internal/api"
+	"shorturl/app/internal/localsocket"
+	"shorturl/app/internal/proxies"
+	"shorturl/app/internal/web"
+	"shorturl/kv/bolt"
+)
+
+// The limits of a request from the network.
+const (
+	headerTime    = 10 * time.Second
+	requestTime   = time.Minute
+	idleTime      = 2 * time.Minute
+	maxHeaderSize = 64 << 10
+)
+
+const (
+	// commandWait is how long a starting server waits for a command to let go of the store.
+	commandWait = 2 * time.Second
+	// stopTime is how long the requests under way have to finish.
+	stopTime = 10 * time.Second
+)
+
+// Server is a node that serves the network.
+type Server struct {
+	*Node
+	// Address is the one that is listened on, with its real port.
+	Address string
+	Proxies *proxies.Trusted
+	Site    *web.Site
+
+	listener net.Listener
+	tls      *tls.Config
+	// socket is nil on PostgreSQL, which commands reach by themselves.
+	socket   net.Listener
+	draining atomic.Bool
+}
+
+// Start takes the port and the store, in that order, so that a failure changes nothing. Run must follow.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	cfg := options.Config
+	if cfg.Storage.PostgresURL == "" && localsocket.Answers(ctx, cfg.Storage.DataDir) {
+		return nil, fmt.Errorf("another server is already running on %s: stop it, or give this one its own storage.data_dir", DatabasePath(cfg))
+	}
+	s := &Server{Proxies: proxies.Trust(cfg.Server.TrustedProxies, options.Log)}
+	var err error
+	if s.tls, err = TLSConfig(&cfg.Server, options.Log); err != nil {
+		return nil, err
+	}
+	if s.listener, err = listen(cfg.Server.Listen); err != nil {
+		return nil, err
+	}
+	if err := s.openNode(ctx, options); err != nil {
+		return nil, errors.Join(err, s.listener.Close())
+	}
+	if err := s.route(ctx); err != nil {
+		return nil, errors.Join(err, s.listener.Close(), s.Close())
+	}
+	if cfg.Storage.PostgresURL == "" {
+		if s.socket, err = localsocket.Listen(cfg.Storage.DataDir); err != nil {
+			s.Log.Warn("commands cannot reach this server without --server, since the data folder takes no socket", "error", err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Server) openNode(ctx context.Context, options Options) (err error) {
+	s.Address = s.listener.Addr().String()
+	_, port, _ := net.SplitHostPort(s.Address)
+	baseURL, guessed := baseURLOf(&options.Config.Server, port)
+	options.Create = true
+	if s.Node, err = open(ctx, options, baseURL, commandWait); errors.Is(err, bolt.ErrLocked) {
+		return fmt.Errorf("%w: stop the other server, or let the running command finish", err)
+	}
+	if err == nil && guessed {
+		s.Log.Warn("short URLs use this machine's name; set server.base_url to the address that visitors use", "base_url", baseURL)
+	}
+	return err
+}
+
+func (s *Server) route(ctx context.Context) (err error) {
+	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	calls := api.NewHandler(s.API, s.Proxies, s.Config.RateLimit.APIPerMinute, s.Now, s.Metrics)
+	s.Site, err = web.New(web.Options{
+		Config: s.Config, BaseURL: s.BaseURL, Store: s.Store, Links: s.Links, Accounts: s.Accounts,
+		API: s.admitBrowsers(calls), Proxies: s.Proxies, Metrics: s.Metrics, Log: s.Log, Draining: s.draining.Load,
+	})
+	if err != nil {
+		return err
+	}
+	return s.addConsole(ctx)
+}
+
+// Run serves until ctx ends. It then lets the requests under way finish, stores their visits and closes the node.
+func (s *Server) Run(ctx context.Context) error {
+	public := &http.Server{
+		Handler: s.Site, TLSConfig: s.tls, MaxHeaderBytes: maxHeaderSize,
+		ReadHeaderTimeout: headerTime, ReadTimeout: requestTime, WriteTimeout: requestTime, IdleTimeout: idleTime,
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	local := &http.Server{Handler: s.Local, ErrorLog: public.ErrorLog}
+	// Counting goes on until the last request has ended; scheduled work stops with ctx.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	var running sync.WaitGroup
+	var failure error
+	running.Go(func() { s.Links.Run(serving) })
+	running.Go(func() { s.Scheduler.Run(ctx) })
+	running.Go(func() { s.watchScripts(ctx) })
+	running.Go(func() {
+		defer stop()
+		failure = s.serve(public)
+	})
+	if s.socket != nil {
+		running.Go(func() { _ = local.Serve(s.socket) }) // its failure would concern commands alone, which report it
+	}
+
+	<-ctx.Done()
+	s.Log.Info("stopping")
+	s.drain(public)
+	Stop(public, local)
+	stopServing()
+	running.Wait()
+	return errors.Join(failure, s.Close())
+}
+
+func (s *Server) serve(public *http.Server) (err error) {
+	if s.tls != nil {
+		err = public.ServeTLS(s.listener, "", "")
+	} else {
+		err = public.Serve(s.listener)
+	}
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// drain gives a load balancer time to see /readyz fail and to close its connections.
+func (s *Server) drain(public *http.Server) {
+	s.draining.Store(true)
+	if wait := s.Config.Server.Drain.Duration; wait > 0 {
+		public.SetKeepAlivesEnabled(false)
+		time.Sleep(wait)
+	}
+}
+
+// Stop ends servers, giving the requests under way some time.
+func Stop(servers ...*http.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
+	defer cancel()
+	for _, server := range servers {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"shorturl/app/internal/config"
+	"shorturl/kv"
+	"shorturl/kv/bolt"
+	"shorturl/kv/postgres"
+)
+
+// ErrNoStore means that there is no store yet, and that none was to be made.
+var ErrNoStore = errors.New("there is no store")
+
+// DatabasePath returns the full path of the bbolt file.
+func DatabasePath(cfg *config.Config) string {
+	path := filepath.Join(cfg.Storage.DataDir, "shorturl.db")
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}
+
+func (n *Node) openStore(ctx context.Context, lockWait time.Duration) (kv.Store, error) {
+	if url := n.Config.Storage.PostgresURL; url != "" {
+		return postgres.Open(ctx, url)
+	}
+	path := DatabasePath(n.Config)
+	_, err := os.Stat(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if isNew && !n.Create {
+		return nil, fmt.Errorf("%w at %s: run this in the server's folder, or give its --config or --data-dir", ErrNoStore, path)
+	}
+	if isNew {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return nil, fmt.Errorf("cannot make the folder that storage.data_dir names: %w", err)
+		}
+	}
+	store, err := bolt.Open(path, bolt.Options{Create: isNew, LockWait: lockWait})
+	if err == nil && isNew {
+		fmt.Fprintf(n.Notices, "Made a new store at %s\n", path)
+	}
+	return store, err
+}
