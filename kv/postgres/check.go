@@ -172,7 +172,7 @@ func (c *checker) audit() error {
 	var counted, found int64
 	decode := func(isChunk bool) func(pgx.Row) error {
 		return c.noting(func(result pgx.Row) error {
-			r := auditRow{chunk: packed}
+			r := auditRow{isChunk: isChunk}
 			if err := result.Scan(&r.id, &r.data); err != nil {
 				return err
 			}
