@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -199,7 +198,7 @@ func TestFlippedBytes(t *testing.T) {
 				return
 			}
 			found++
-			useDamaged(t, s, at%pageSize < pageHeaderSize)
+			useDamaged(t, s)
 		})
 	}
 	if found < rounds/4 {
@@ -207,13 +206,11 @@ func TestFlippedBytes(t *testing.T) {
 	}
 }
 
-// useDamaged reads and writes. A link may seem absent only if its page's header, which has the count, is damaged.
-func useDamaged(t *testing.T, s *Store, inHeader bool) {
+func useDamaged(t *testing.T, s *Store) {
 	t.Helper()
 	for n := 1; n <= sampleLinks; n++ {
 		switch link, err := s.Resolve(t.Context(), codeOf(n)); {
 		case err == nil && n > 1 && link.URL == urlOf(n), errors.Is(err, kv.ErrRetired) && n == 1:
-		case errors.Is(err, kv.ErrNotFound) && inHeader:
 		default:
 			assertClearError(t, err, kv.ErrDamaged, s.file.path)
 		}
@@ -227,18 +224,28 @@ func useDamaged(t *testing.T, s *Store, inHeader bool) {
 	}
 }
 
-func TestCheckFindsEveryLoweredCount(t *testing.T) {
+// No checksum covers a page's header.
+func TestEveryBadLeafHeaderStopsTheStart(t *testing.T) {
 	_, closed := sampleFiles(t)
-	want := dump(t, open(t, writeFile(t, closed)))
-	for at := metaPages * pageSize; at < len(closed); at += pageSize {
-		data := bytes.Clone(closed)
-		if p := page(data[at:]); p.kind() == leafPage {
-			binary.NativeEndian.PutUint16(p[10:], uint16(p.count()/2))
-			path := writeFile(t, data)
-			if report, err := Verify(t.Context(), path); err == nil && len(report.Faults) == 0 { // the page was free
-				assertEqual(t, "the content that passed the check", dump(t, open(t, path)), want)
+	path := writeFile(t, closed)
+	var leaves []int
+	s := open(t, path)
+	must(t, s.read(t.Context(), func(raw *txn) error {
+		for id := range len(closed) / pageSize {
+			if info, _ := raw.tx.Page(id); info != nil && info.Type == "leaf" {
+				leaves = append(leaves, id)
 			}
 		}
+		return nil
+	}))
+	must(t, s.Close())
+	for i := range max(len(leaves), 2*pageHeaderSize) {
+		data := bytes.Clone(closed)
+		at := leaves[i%len(leaves)]*pageSize + i%pageHeaderSize
+		data[at]--
+		must(t, os.WriteFile(path, data, 0o600))
+		_, err := Open(path, Options{})
+		assertClearError(t, err, kv.ErrDamaged, path)
 	}
 }
 
