@@ -1,3 +1,69 @@
 package cli
 
-type transferCommands struct{}
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"shorturl/app/internal/transfer/relay"
+	"shorturl/kv"
+)
+
+type transferCommands struct {
+	Import  importCommand  `cmd:"" help:"Bring in links from another shortener, a spreadsheet, a list of URLs or an export."`
+	Export  exportCommand  `cmd:"" help:"Write everything as JSON lines, or a tenant's links as CSV."`
+	Backup  backupCommand  `cmd:"" help:"Write a verified copy of the store, also while the server runs."`
+	Restore restoreCommand `cmd:"" help:"Replace the store with a backup, and keep the old file. The server must be stopped."`
+	Check   checkCommand   `cmd:"" help:"Verify the store, or a backup."`
+	Compact compactCommand `cmd:"" help:"Give the store's free space back to the disk. The server must be stopped."`
+}
+
+// requireLocal refuses --server, which must not be taken to mean the data folder that is here.
+func (s *session) requireLocal(command string) error {
+	if s.Server != "" {
+		return usagef("%s works on the data itself and not through --server; run it where the server's settings are", command)
+	}
+	return nil
+}
+
+// relay reaches the node that holds the store.
+func (s *session) relay(ctx context.Context, use storeUse) (relay.Client, error) {
+	c, err := s.connect(ctx, use)
+	if err != nil {
+		return relay.Client{}, err
+	}
+	return relay.Client{Post: c.post, TenantID: s.TenantID}, nil
+}
+
+type exportCommand struct {
+	File   string `arg:"" optional:"" default:"-" help:"Where to write. Default: standard output."`
+	Format string `enum:",jsonl,csv" default:"" placeholder:"jsonl|csv" help:"Default: csv for a file named *.csv, otherwise jsonl."`
+}
+
+func (c *exportCommand) Run(ctx context.Context, s *session) error {
+	if err := s.requireLocal("export"); err != nil {
+		return err
+	}
+	format, write := "jsonl", relay.Client.WriteDump
+	if c.Format == "csv" || c.Format == "" && strings.EqualFold(filepath.Ext(c.File), ".csv") {
+		format, write = "csv", relay.Client.WriteCSV
+	} else if s.TenantID != 0 {
+		return usagef("JSON lines hold every tenant; --tenant goes with --format csv")
+	}
+	node, err := s.relay(ctx, existingStore)
+	if err != nil {
+		return err
+	}
+	size, err := s.writeFile(c.File, func(w io.Writer) error { return write(node, ctx, w) })
+	if err != nil || c.File == standardStream {
+		return err
+	}
+	what := "everything"
+	if format == "csv" {
+		what = fmt.Sprint("the links of tenant ", cmp.Or(s.TenantID, kv.DefaultTenantID))
+	}
+	return s.print(body{"File": c.File, "Format": format, "Bytes": size}, row{"Exported " + what + " to " + c.File + " (" + byteSize(size) + ")."})
+}

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// alteredBySpreadsheets matches text that Excel would turn into another number or into a date:
-// 007, 1e5, 1.50, twelve digits or more, 3-4, MAR1.
-var alteredBySpreadsheets = regexp.MustCompile(`(?i)^(?:0\d+|\d{12,}|[\d.]+e-?\d+|\d+\.\d*0|\d{1,4}-\d{1,2}(?:-\d{1,4})?|` +
+// alteredBySpreadsheets matches text that Excel would turn into another number, a date or a truth value:
+// true, 007, 1e5, 1.50, twelve digits or more, 3-4, MAR1.
+var alteredBySpreadsheets = regexp.MustCompile(`(?i)^(?:true|false|0\d+|\d{12,}|[\d.]+e-?\d+|\d+\.\d*0|\d{1,4}-\d{1,2}(?:-\d{1,4})?|` +
 	`(?:\d{1,2}-?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)-?\d{1,4})$`)
 
 // GuardCell puts an apostrophe before text that a spreadsheet would run as a formula.

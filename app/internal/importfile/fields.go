@@ -31,6 +31,7 @@ const (
 	fieldZone
 	fieldVisits
 	fieldMaxVisits
+	fieldSpent
 	fieldPassword
 	fieldBanned
 	fieldStatus
@@ -68,6 +69,7 @@ var fieldsByName = sync.OnceValue(func() map[string]field {
 		fieldZone:      `timezone`,
 		fieldVisits:    `visits visitcount visitscount totalvisits clicks clickcount totalclicks hits accesscount engagements klicks クリック数 アクセス数 訪問数 訪問回数 点击 点击量 点击数 点击次数 访问量 访问数 访问次数 點擊數 點擊次數 訪問次數`,
 		fieldMaxVisits: `maxvisits`,
+		fieldSpent:     `spentvisits`,
 		fieldPassword:  `password haspassword パスワード 密码 密碼`,
 		fieldBanned:    `banned disabled blocked`,
 		fieldStatus:    `status`,

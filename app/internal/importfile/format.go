@@ -11,7 +11,7 @@ type source struct {
 	name       string
 	utc        bool // dates with no zone are in UTC
 	monthFirst bool // 03/04/2024 is in March
-	pipeTags   bool // only "|" separates tags
+	pipeTags   bool // "|" separates tags
 	templates  bool // a target may be a Go template
 	verbatim   bool // text is ours and needs no tidying
 }

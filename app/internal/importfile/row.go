@@ -31,9 +31,9 @@ type Row struct {
 
 	Created, Expires, Starts, Visited time.Time // zero when not given
 
-	MaxVisits             int64
-	Preview, ForwardQuery bool
-	Rules, App            string // JSON, as the API has them
+	MaxVisits, SpentVisits int64
+	Preview, ForwardQuery  bool
+	Rules, App             string // JSON, as the API has them
 }
 
 // record is a row as text, whichever format it came from.
@@ -48,7 +48,9 @@ type record struct {
 // set keeps the first value that a field is given.
 func (r *record) set(f field, value string) {
 	if f != fieldNone && r.values[f] == "" {
-		r.values[f] = trim(value)
+		if r.values[f] = strings.TrimSpace(value); !r.source.verbatim {
+			r.values[f] = trim(value)
+		}
 	}
 }
 
@@ -195,13 +197,16 @@ func lastSegment(short string) string {
 	return path[start+1:]
 }
 
-// tags splits a cell at "|" if it has one, and otherwise at commas. A JSON array is taken as it is.
+// tags splits a cell at commas, which no tag may hold, and at its source's own separator. A JSON
+// array is taken as it is.
 func tags(cell string, from *source) (found []string) {
 	var parts []string
 	if !strings.HasPrefix(cell, "[") || json.Unmarshal([]byte(cell), &parts) != nil {
 		separators := ",;、，；"
-		if from.pipeTags || strings.Contains(cell, "|") {
-			separators = "|"
+		if from.verbatim {
+			separators = ","
+		} else if from.pipeTags || strings.Contains(cell, "|") {
+			separators = "|,"
 		}
 		parts = strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(separators, r) })
 	}
@@ -209,7 +214,7 @@ func tags(cell string, from *source) (found []string) {
 		if !from.verbatim {
 			tag = tidy(tag)
 		}
-		if tag = trim(tag); tag != "" {
+		if tag = strings.TrimSpace(tag); tag != "" {
 			found = append(found, tag)
 		}
 	}
@@ -233,11 +238,15 @@ func readNumbers(r *record, row *Row) error {
 		into  *int64
 	}{
 		{fieldVisits, "visit count", &row.Visits}, {fieldSite, "site", &row.Site}, {fieldMaxVisits, "visit limit", &row.MaxVisits},
+		{fieldSpent, "count of spent visits", &row.SpentVisits},
 	} {
 		var ok bool
 		if *n.into, ok = parseCount(r.values[n.field]); !ok {
 			return fmt.Errorf("the %s %q is not a whole number", n.name, excerpt(r.values[n.field]))
 		}
+	}
+	if r.values[fieldSpent] == "" {
+		row.SpentVisits = min(row.Visits, row.MaxVisits)
 	}
 	return nil
 }

@@ -107,7 +107,7 @@ func TestRows(t *testing.T) {
 			"[a] https://a.example created=2024-03-04 09:00:00",
 		}},
 		"Shlink's import form": {"Long URL,Tags,Domain,Short code,Short URL,Title\nhttps://a.example,\"a,b|c\",,,https://s.example/caf%C3%A9,T\n", Options{}, []string{
-			`[café] https://a.example "T" tags=["a,b" "c"]`,
+			`[café] https://a.example "T" tags=["a" "b" "c"]`,
 		}},
 		"SQL": {"CREATE TABLE IF NOT EXISTS db.y_url (url text, keyword varchar(9), clicks int, PRIMARY KEY (keyword));\n" +
 			"/* ; */ REPLACE INTO db.y_url VALUES (_utf8mb4'https://a.example', X'61', 1),\n('https://b.example', CONCAT('b', 'c'), 2),\n('c');", Options{}, []string{

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"shorturl/app/internal/node"
+)
+
+// standardStream is the file name that means standard input or output.
+const standardStream = "-"
+
+// writeFile gives a file its name only once write has succeeded and it is on disk, and returns its
+// size. Only its owner can read it. A device or a pipe is written directly.
+func (s *session) writeFile(path string, write func(io.Writer) error) (int64, error) {
+	if path == standardStream {
+		return 0, write(s.Stdout)
+	}
+	if err := s.requireWritable(path); err != nil {
+		return 0, err
+	}
+	if isDevice(path) {
+		device, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return 0, err
+		}
+		return 0, errors.Join(write(device), device.Close())
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".partial-")
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return 0, fmt.Errorf("cannot write %s: %w", path, failed.Err)
+	} else if err != nil {
+		return 0, err
+	}
+	defer os.Remove(temp.Name())
+	defer temp.Close()
+	if err := write(temp); err != nil {
+		return 0, err
+	}
+	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+		return 0, err
+	}
+	if err := os.Rename(temp.Name(), path); err != nil {
+		return 0, err
+	}
+	return fileSize(path), nil
+}
+
+// requireWritable refuses the paths that a result must not replace.
+func (s *session) requireWritable(path string) error {
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file in it", path)
+	}
+	full, _ := filepath.Abs(path)
+	if store := node.DatabasePath(cfg); full == store || sameFile(path, store) {
+		return fmt.Errorf("%s is the store itself; name another file", path)
+	}
+	return nil
+}
+
+func isDevice(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// fileSize is 0 for a file that cannot be seen.
+func fileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func byteSize(bytes int64) string {
+	if bytes < 1e6 {
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
+
+// scratchFile is a temporary file that closing removes.
+type scratchFile struct{ *os.File }
+
+func newScratchFile() (scratchFile, error) {
+	file, err := os.CreateTemp("", "shorturl-")
+	if err == nil {
+		_ = os.Remove(file.Name()) // where an open file can be removed, not even a kill leaves it behind
+	}
+	return scratchFile{file}, err
+}
+
+func (f scratchFile) Close() error {
+	defer os.Remove(f.Name())
+	return f.File.Close()
+}
+
+// openSeekable opens a file that is to be read more than once. A stream is copied to a scratch file.
+func (s *session) openSeekable(path string) (io.ReadSeekCloser, error) {
+	stream := s.Stdin
+	if path != standardStream {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		info, err := file.Stat()
+		if err == nil && info.Mode().IsRegular() {
+			return file, nil
+		}
+		defer file.Close()
+		if err == nil && info.IsDir() {
+			return nil, fmt.Errorf("%s is a folder; name a file in it", path)
+		}
+		stream = file
+	}
+	scratch, err := newScratchFile()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.Copy(scratch, stream); err != nil {
+		return nil, errors.Join(err, scratch.Close())
+	}
+	return scratch, nil
+}

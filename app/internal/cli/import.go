@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/importfile"
+	"shorturl/app/internal/node"
+	"shorturl/app/internal/transfer"
+	"shorturl/app/internal/transfer/relay"
+	"shorturl/app/internal/walltime"
+	"shorturl/kv"
+)
+
+type importCommand struct {
+	File   string `arg:"" help:"CSV, TSV, JSON, a YOURLS SQL dump, a list of URLs or an export; - is standard input."`
+	DryRun bool   `help:"Say what would happen, and change nothing."`
+	Output string `placeholder:"FILE" help:"Write the rows back as CSV, each with its short URL."`
+
+	Format     string         `enum:",csv,tsv,urls,json,jsonl,sql" default:"" placeholder:"csv|urls|json|sql" help:"The kind of file, where that is unclear."`
+	Encoding   string         `placeholder:"NAME" help:"Such as utf-8, shift_jis, gbk or windows-1252, where that is unclear."`
+	Separator  string         `placeholder:"CHAR" help:"What stands between cells: one character, or tab."`
+	URLColumn  string         `name:"url-column" placeholder:"COLUMN" help:"The name or number of the column of targets."`
+	CodeColumn string         `placeholder:"COLUMN" help:"The name or number of the column of codes, or none."`
+	DateOrder  string         `enum:",dmy,mdy,ymd" default:"" placeholder:"dmy|mdy|ymd" help:"How to read a date such as 3/4/2024."`
+	TimeZone   *walltime.Zone `placeholder:"ZONE" help:"The zone of dates that name none. Default: the format's own, or server.time_zone."`
+	Table      string         `placeholder:"NAME" help:"The links table of an SQL dump."`
+}
+
+func (c *importCommand) Run(ctx context.Context, s *session) error {
+	if err := c.checkUsage(s); err != nil {
+		return err
+	}
+	file, err := s.openSeekable(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	report := newImportReport(s, c)
+	defer report.close()
+
+	// The file is checked first, so that a bad one does not even make a store.
+	watched := report.watch(file)
+	source, err := c.open(ctx, s, watched)
+	if watched.stop(); err != nil {
+		return err
+	}
+	if c.Output != "" && source.WholeStore() {
+		return usagef(`--output is for rows that get short URLs; after importing an export, "shorturl export --format csv" lists them`)
+	}
+	opts := transfer.Options{DryRun: c.DryRun, Failed: report.fail, Progress: report.progress}
+	var result transfer.Report
+	run := func(output io.Writer) error {
+		to, err := c.connect(ctx, s)
+		if err != nil {
+			return err
+		}
+		opts.Output = output
+		result, err = importInto(ctx, to, source, opts)
+		return err
+	}
+	if c.Output == "" {
+		err = run(nil)
+	} else {
+		_, err = s.writeFile(c.Output, run)
+	}
+	return report.finish(result, err)
+}
+
+func (c *importCommand) checkUsage(s *session) error {
+	switch {
+	case c.Output != "" && c.DryRun:
+		return usagef("a dry run gives out no short URLs, so --output cannot go with --dry-run")
+	case sameFile(c.File, c.Output):
+		return usagef("--output would replace the file that is being imported; name another")
+	}
+	return s.requireLocal("import")
+}
+
+func (c *importCommand) open(ctx context.Context, s *session, file io.ReadSeeker) (*transfer.Source, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	opts := importfile.Options{
+		Format: c.Format, Encoding: c.Encoding, Separator: c.Separator, URLColumn: c.URLColumn, CodeColumn: c.CodeColumn,
+		DateOrder: c.DateOrder, Table: c.Table, DefaultZone: cfg.Server.TimeZone.Location,
+	}
+	if c.TimeZone != nil {
+		opts.TimeZone = c.TimeZone.Location
+	}
+	source, err := transfer.Open(ctx, file, opts)
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return nil, fmt.Errorf("%s: %s Nothing was imported.", c.File, refusal.Message) //nolint:staticcheck // sentences, as the API's messages are
+	}
+	return source, err
+}
+
+// connect makes no store for a dry run, which tries the file on a temporary one instead.
+func (c *importCommand) connect(ctx context.Context, s *session) (relay.Client, error) {
+	to, err := s.relay(ctx, storeUse(!c.DryRun))
+	if !errors.Is(err, node.ErrNoStore) {
+		return to, err
+	}
+	cfg := *s.settings
+	fmt.Fprintf(s.Stderr, "There is no store at %s yet, so this dry run starts from an empty one.\n", node.DatabasePath(&cfg))
+	if cfg.Storage.DataDir, err = os.MkdirTemp("", "shorturl-"); err != nil {
+		return to, err
+	}
+	options := s.nodeOptions(&cfg, slog.LevelWarn)
+	options.Create, options.Notices = true, io.Discard
+	opened, err := node.Open(ctx, options)
+	if err != nil {
+		return to, errors.Join(err, os.RemoveAll(cfg.Storage.DataDir))
+	}
+	s.client = s.serveInProcess(opened)
+	release := s.release
+	s.release = func() error { return errors.Join(release(), os.RemoveAll(cfg.Storage.DataDir)) }
+	return s.relay(ctx, existingStore)
+}
+
+// importInto loads an export whole where it can, and otherwise brings in links alone.
+func importInto(ctx context.Context, to relay.Client, source *transfer.Source, opts transfer.Options) (transfer.Report, error) {
+	if source.WholeStore() && to.TenantID == 0 {
+		report, err := source.Load(ctx, to, opts)
+		if !errors.Is(err, kv.ErrNotEmpty) {
+			return report, err
+		}
+		if source.ManyTenants() {
+			return transfer.Report{}, errors.New("the export has links of several tenants, and this store is not empty: " +
+				"import it into an empty store to keep its tenants and accounts, or give --tenant ID to put all its links into that tenant")
+		}
+	}
+	return source.Import(ctx, to, opts)
+}

@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"shorturl/app/internal/transfer"
+)
+
+// importReport shows an import as it goes. A file may have millions of failures, so it keeps none in memory.
+type importReport struct {
+	out, stderr    io.Writer
+	asJSON, dryRun bool
+
+	onTerminal bool
+	bar        *progressbar.ProgressBar
+
+	// Lines that follow each other and fail for one reason are printed as one.
+	run      transfer.Failure
+	lastLine int
+
+	// With --json, failures wait here for the counts, which are printed first.
+	spool   scratchFile
+	spooled *bufio.Writer
+	err     error
+}
+
+func newImportReport(s *session, c *importCommand) *importReport {
+	r := &importReport{out: s.Stdout, stderr: s.Stderr, asJSON: s.JSON, dryRun: c.DryRun}
+	if c.Output == standardStream {
+		r.out = s.Stderr
+	}
+	if file, ok := s.Stderr.(*os.File); ok {
+		r.onTerminal = term.IsTerminal(int(file.Fd()))
+	}
+	return r
+}
+
+func (r *importReport) show(what string, done, total int64) {
+	if !r.onTerminal || total == 0 {
+		return
+	}
+	if r.bar == nil {
+		r.bar = progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(r.stderr), progressbar.OptionSetDescription(what), progressbar.OptionSetWidth(30),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	}
+	_ = r.bar.Set64(done) // a terminal that has gone is no reason to stop
+}
+
+func (r *importReport) progress(done, total int) {
+	what := "Importing"
+	if r.dryRun {
+		what = "Trying"
+	}
+	r.show(what, int64(done), int64(total))
+}
+
+func (r *importReport) clearBar() {
+	if r.bar != nil {
+		_ = r.bar.Finish()
+		r.bar = nil
+	}
+}
+
+func (r *importReport) fail(failure transfer.Failure) {
+	switch {
+	case r.asJSON:
+		r.spoolFailure(failure)
+	case failure.Message == r.run.Message && failure.Line <= r.lastLine+1:
+		r.lastLine = failure.Line
+	default:
+		r.printRun()
+		r.run, r.lastLine = failure, failure.Line
+	}
+}
+
+func (r *importReport) printRun() {
+	if r.run.Message == "" {
+		return
+	}
+	if r.bar != nil {
+		_ = r.bar.Clear()
+	}
+	where := fmt.Sprint("line ", r.run.Line)
+	if r.lastLine > r.run.Line {
+		where = fmt.Sprintf("lines %d to %d", r.run.Line, r.lastLine)
+	}
+	fmt.Fprintf(r.out, "%s: %s\n", where, strings.Map(printable, r.run.Message))
+}
+
+func (r *importReport) spoolFailure(failure transfer.Failure) {
+	if r.err != nil {
+		return
+	}
+	if r.spooled != nil {
+		_ = r.spooled.WriteByte(',') // Flush has the error
+	} else if r.spool, r.err = newScratchFile(); r.err == nil {
+		r.spooled = bufio.NewWriter(r.spool)
+	} else {
+		return
+	}
+	text, _ := json.Marshal(failure) // a number and a string
+	_, _ = r.spooled.Write(text)
+}
+
+// finish prints how far the import came, and returns the command's error.
+func (r *importReport) finish(result transfer.Report, err error) error {
+	r.clearBar()
+	if err != nil && result.Imported+result.Skipped+result.Failures == 0 {
+		return err
+	}
+	r.printRun()
+	for _, note := range result.Notes {
+		fmt.Fprintln(r.stderr, strings.Map(printable, note))
+	}
+	if r.asJSON {
+		r.err = cmp.Or(r.err, r.printJSON(result))
+	} else {
+		r.printSummary(result)
+	}
+	if err != nil && !r.dryRun {
+		fmt.Fprintln(r.stderr, "The import stopped early. Running it again adds the rest, and nothing twice.")
+	}
+	if result.Failures > 0 {
+		return cmp.Or(err, r.err, errReported)
+	}
+	return cmp.Or(err, r.err)
+}
+
+func (r *importReport) printSummary(result transfer.Report) {
+	form := "Imported %s (%s); skipped %d already here; %d failed.\n"
+	if r.dryRun {
+		form = "Dry run, nothing changed: would import %s (%s); skip %d already here; %d would fail.\n"
+	}
+	fmt.Fprintf(r.out, form, counted(result.Imported, "link"), result.Format, result.Skipped, result.Failures)
+}
+
+func (r *importReport) printJSON(result transfer.Report) error {
+	failures := io.Reader(strings.NewReader(""))
+	if r.spooled != nil {
+		err := r.spooled.Flush()
+		if _, seekErr := r.spool.Seek(0, io.SeekStart); err != nil || seekErr != nil {
+			return cmp.Or(err, seekErr)
+		}
+		failures = r.spool
+	}
+	head := fmt.Sprintf(`{"Imported":%d,"Skipped":%d,"Failed":[`, result.Imported, result.Skipped)
+	_, err := io.Copy(r.out, io.MultiReader(strings.NewReader(head), failures, strings.NewReader("]}\n")))
+	return err
+}
+
+func (r *importReport) close() {
+	if r.clearBar(); r.spooled != nil {
+		_ = r.spool.Close() // it has been read
+	}
+}
+
+func counted[N int | int64](n N, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// watchedFile shows how far the check of a file has read.
+type watchedFile struct {
+	io.ReadSeeker
+	report       *importReport
+	offset, size int64
+	checking     bool
+}
+
+func (r *importReport) watch(file io.ReadSeeker) *watchedFile {
+	size, _ := file.Seek(0, io.SeekEnd) // without a size there is no bar
+	return &watchedFile{ReadSeeker: file, report: r, size: size, checking: true}
+}
+
+// stop leaves the terminal to the import's own bar.
+func (f *watchedFile) stop() {
+	f.checking = false
+	f.report.clearBar()
+}
+
+func (f *watchedFile) Read(p []byte) (int, error) {
+	n, err := f.ReadSeeker.Read(p)
+	if f.offset += int64(n); f.checking {
+		f.report.show("Checking", min(f.offset, f.size-1), f.size) // a full bar would not start again for the next pass
+	}
+	return n, err
+}
+
+func (f *watchedFile) Seek(offset int64, whence int) (int64, error) {
+	var err error
+	f.offset, err = f.ReadSeeker.Seek(offset, whence)
+	return f.offset, err
+}

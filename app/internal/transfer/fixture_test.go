@@ -1,0 +1,119 @@
+package transfer
+
+import (
+	"bytes"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/dumpfile"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/password"
+	"shorturl/kv"
+	"shorturl/kv/bolt"
+)
+
+// fixture is a service on a store of its own, with a clock that the test moves.
+type fixture struct {
+	testing.TB
+	*links.Service
+	admin accounts.Actor
+	now   time.Time
+}
+
+// newFixture takes settings as the environment has them, without SHORTURL_.
+func newFixture(t testing.TB, settings ...string) *fixture {
+	t.Helper()
+	f := &fixture{
+		TB: t, now: time.Date(2026, 3, 1, 9, 30, 0, 0, time.UTC),
+		admin: accounts.Actor{Name: kv.AdminName, Role: kv.RoleAdmin, TenantID: kv.DefaultTenantID},
+	}
+	var environ []string
+	for _, setting := range settings {
+		environ = append(environ, "SHORTURL_"+setting)
+	}
+	cfg, err := config.Load(config.Sources{Environ: environ})
+	f.ok(err)
+	store, err := bolt.Open(filepath.Join(t.TempDir(), "shorturl.db"), bolt.Options{Create: true})
+	f.ok(err)
+	t.Cleanup(func() { f.ok(store.Close()) })
+	f.Service = links.New(links.Options{
+		Config: cfg, BaseURL: "https://short.example", Store: store, Passwords: password.NewHasher(),
+		Now: func() time.Time { return f.now }, Log: slog.New(slog.DiscardHandler),
+	})
+	return f
+}
+
+func (f *fixture) ok(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) equal(what string, got, want any) {
+	f.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		f.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func (f *fixture) create(fields links.Fields) kv.Link {
+	f.Helper()
+	link, _, err := f.Create(f.Context(), f.admin, fields)
+	f.ok(err)
+	return link
+}
+
+func (f *fixture) importText(text string, opts Options) Report {
+	f.Helper()
+	report, err := ImportLinks(f.Context(), f.Service, f.admin, strings.NewReader(text), opts)
+	f.ok(err)
+	return report
+}
+
+// rehearseAndImport holds the dry run to its word: it changes nothing, and foretells the report.
+func (f *fixture) rehearseAndImport(text string) Report {
+	f.Helper()
+	before := f.dump()
+	foretold := f.importText(text, Options{DryRun: true})
+	f.equal("the store after a dry run", f.dump(), before)
+	report := f.importText(text, Options{})
+	f.equal("the dry run's report", foretold, report)
+	return report
+}
+
+func (f *fixture) counts(report Report, imported, skipped, failures int) {
+	f.Helper()
+	if report.Imported != imported || report.Skipped != skipped || report.Failures != failures {
+		f.Errorf("got %+v; want %d imported, %d skipped and %d failures", report, imported, skipped, failures)
+	}
+}
+
+func (f *fixture) open(text string) *Source {
+	f.Helper()
+	source, err := Open(f.Context(), strings.NewReader(text), Options{}.File)
+	f.ok(err)
+	return source
+}
+
+func (f *fixture) dump() string {
+	f.Helper()
+	var text bytes.Buffer
+	f.ok(dumpfile.Write(f.Context(), &text, f.Store))
+	return text.String()
+}
+
+func (f *fixture) csv() string {
+	f.Helper()
+	var text bytes.Buffer
+	_, err := WriteCSV(f.Context(), f.Service, f.admin, &text)
+	f.ok(err)
+	return text.String()
+}

@@ -1,0 +1,118 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// Loader is the store that a whole export goes into: Store itself, or a door to one in another process.
+type Loader interface {
+	// Load is kv.DumpStore.Load.
+	Load(ctx context.Context, source string, offset int64, records []kv.Record) (int, error)
+	// Empty reports whether Load would take a source that it has not begun.
+	Empty(ctx context.Context) (bool, error)
+}
+
+// Store is the Loader of a store.
+type Store struct{ kv.DumpStore }
+
+// Empty implements Loader.
+func (s Store) Empty(ctx context.Context) (bool, error) {
+	errEmpty := errors.New("past all that a store in use would have")
+	tenants, users := 0, 0
+	err := s.Dump(ctx, func(record kv.Record) error {
+		switch {
+		case record.Tenant != nil:
+			tenants++
+		case record.User != nil:
+			users++
+		case record.Audit != nil:
+			return errEmpty
+		}
+		if tenants > 1 || users > 1 || record.Link != nil || record.Tombstone != nil {
+			return kv.ErrNotEmpty
+		}
+		return nil
+	})
+	if errors.Is(err, kv.ErrNotEmpty) || errors.Is(err, errEmpty) {
+		return errors.Is(err, errEmpty), nil
+	}
+	return err == nil, err
+}
+
+// Load brings in everything that a JSON lines export holds, as it is: no rule or cap applies. It goes
+// on where an earlier Load of the same export stopped. Into any other store that is not empty, it
+// fails with kv.ErrNotEmpty and changes nothing.
+func (s *Source) Load(ctx context.Context, to Loader, opts Options) (Report, error) {
+	report := s.newReport()
+	report.Notes = append(report.Notes, "The export goes in whole, with its accounts, history, statistics and audit trail.")
+	if opts.DryRun {
+		empty, err := to.Empty(ctx)
+		if err == nil && !empty {
+			err = kv.ErrNotEmpty
+		}
+		report.Imported = s.links
+		return report, err
+	}
+	var (
+		batch  []kv.Record
+		offset int64
+		size   int
+	)
+	commit := func() error {
+		loaded, err := to.Load(ctx, s.seal.SHA256, offset, batch)
+		if err != nil {
+			return err
+		}
+		report.Skipped += linksIn(batch[:len(batch)-loaded])
+		report.Imported += linksIn(batch[len(batch)-loaded:])
+		if offset += int64(len(batch)); opts.Progress != nil {
+			opts.Progress(int(offset), int(s.seal.Records))
+		}
+		batch, size = nil, 0
+		return ctx.Err()
+	}
+	seal, err := s.records(func(_ int, record kv.Record) error {
+		if batch, size = append(batch, record), size+sizeOf(record); len(batch) < batchLinks && size < batchBytes {
+			return nil
+		}
+		return commit()
+	})
+	switch {
+	case err != nil:
+		return report, err
+	case seal != s.seal:
+		return report, fault.New(fault.InvalidRequest, "The file was replaced while it was being imported. Start again with an empty store.")
+	}
+	return report, commit()
+}
+
+func linksIn(records []kv.Record) (n int) {
+	for _, record := range records {
+		if record.Link != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// sizeOf roughly measures the records that can be large.
+func sizeOf(record kv.Record) int {
+	const tallyBytes = 64
+	switch {
+	case record.Link != nil:
+		size := len(record.Link.URL) * (1 + len(record.Link.Rules) + 2*len(record.Link.History))
+		for _, day := range record.Link.Days {
+			size += tallyBytes * (1 + len(day.Tallies))
+		}
+		return size
+	case record.TenantDay != nil:
+		return tallyBytes * len(record.TenantDay.Tallies)
+	case record.Audit != nil:
+		return len(record.Audit.URL)
+	}
+	return 0
+}

@@ -1,0 +1,161 @@
+// Package relay carries the data commands from the command line to the node that holds the store.
+// Its routes are local only: they read and write everything, key hashes included.
+package relay
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/backup"
+	"shorturl/app/internal/dumpfile"
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/transfer"
+	"shorturl/kv"
+)
+
+const (
+	routePrefix = "/transfer/"
+	// A reply is a stream that may fail at any point, so its verdict follows it in this trailer.
+	verdictTrailer = "Shorturl-Verdict"
+)
+
+// verdict is how a call ended.
+type verdict struct {
+	Code     fault.Code `json:",omitzero"`
+	Message  string     `json:",omitzero"`
+	NotEmpty bool       `json:",omitzero"`
+}
+
+// loadCall holds the arguments of transfer.Loader's Load.
+type loadCall struct {
+	Source  string
+	Offset  int64
+	Records []kv.Record
+}
+
+// Server is the node's end.
+type Server struct {
+	Links    *links.Service
+	Accounts *accounts.Service
+	// Actor says who makes a request.
+	Actor func(*http.Request) (accounts.Actor, error)
+}
+
+// call is a request, with the tenant that it names.
+type call struct {
+	tenant transfer.Tenant
+	body   io.Reader
+	reply  io.Writer
+}
+
+type handler func(context.Context, call) error
+
+// Register adds the routes.
+func (s Server) Register(mux *http.ServeMux) {
+	store := transfer.Store{DumpStore: s.Links.Store}
+	for name, handle := range map[string]handler{
+		"add":  viaJSON(transfer.Tenant.Add),
+		"try":  viaJSON(transfer.Tenant.Try),
+		"room": viaJSON(transfer.Tenant.Room),
+		"load": viaJSON(func(_ transfer.Tenant, ctx context.Context, c loadCall) (int, error) {
+			return store.Load(ctx, c.Source, c.Offset, c.Records)
+		}),
+		"empty": viaJSON(func(_ transfer.Tenant, ctx context.Context, _ any) (bool, error) { return store.Empty(ctx) }),
+		"check": viaJSON(func(_ transfer.Tenant, ctx context.Context, _ any) (kv.CheckReport, error) { return store.Check(ctx) }),
+		"csv": func(ctx context.Context, c call) error {
+			_, err := transfer.WriteCSV(ctx, s.Links, c.tenant.Actor, c.reply)
+			return err
+		},
+		"jsonl":  s.withVisits(func(ctx context.Context, c call) error { return dumpfile.Write(ctx, c.reply, store) }),
+		"backup": s.withVisits(s.backup),
+	} {
+		mux.HandleFunc("POST "+routePrefix+name, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Trailer", verdictTrailer)
+			w.WriteHeader(http.StatusOK)
+			text, _ := json.Marshal(verdictOf(s.serve(w, r, handle))) // only strings are in it
+			w.Header().Set(verdictTrailer, strconv.QuoteToASCII(string(text)))
+		})
+	}
+}
+
+func (s Server) serve(w http.ResponseWriter, r *http.Request, handle handler) error {
+	tenantID, _ := strconv.ParseInt(r.URL.Query().Get("tenant"), 10, 64) // none is the default
+	actor, err := s.Actor(r)
+	if err == nil {
+		err = actor.Require(accounts.Administer)
+	}
+	if err == nil {
+		actor, err = s.Accounts.InTenant(r.Context(), actor, tenantID)
+	}
+	if err != nil {
+		return err
+	}
+	return handle(r.Context(), call{tenant: transfer.Tenant{Service: s.Links, Actor: actor}, body: r.Body, reply: w})
+}
+
+// verdictOf hides no cause, since the caller has the data folder anyway.
+func verdictOf(err error) verdict {
+	if err == nil {
+		return verdict{}
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Cause == nil {
+		return verdict{Code: refusal.Code, Message: refusal.Message}
+	}
+	const maxMessage = 500 // a trailer must fit the client's buffer
+	message := fault.From(err).Cause.Error()
+	return verdict{Message: message[:min(len(message), maxMessage)], NotEmpty: errors.Is(err, kv.ErrNotEmpty)}
+}
+
+func viaJSON[In, Out any](do func(transfer.Tenant, context.Context, In) (Out, error)) handler {
+	return func(ctx context.Context, c call) error {
+		var in In
+		if err := json.NewDecoder(c.body).Decode(&in); err != nil {
+			return err
+		}
+		out, err := do(c.tenant, ctx, in)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(c.reply).Encode(out)
+	}
+}
+
+// withVisits first stores the visits that wait in memory, so that a copy has all that were answered.
+func (s Server) withVisits(handle handler) handler {
+	return func(ctx context.Context, c call) error {
+		_ = s.Links.FlushVisits(ctx) // on a full disk, a copy without the last visits is what is needed most
+		return handle(ctx, c)
+	}
+}
+
+// backup copies to a local file first, so that a slow reader holds no snapshot of the store open.
+func (s Server) backup(ctx context.Context, c call) error {
+	store, ok := s.Links.Store.(backup.Store)
+	if !ok {
+		return errors.New("this store has its own backup tools")
+	}
+	dir, err := backup.ScratchDir(s.Links.Config.Storage.DataDir)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "backup.db")
+	if err := store.Backup(ctx, path); err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(c.reply, file)
+	return err
+}

@@ -1,0 +1,189 @@
+package transfer
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"shorturl/app/internal/links"
+	"shorturl/kv"
+)
+
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
+
+// awkward returns text made of what CSV, JSON and spreadsheets treat specially.
+func awkward(random *rand.Rand) string {
+	var text string
+	for range 1 + random.IntN(3) {
+		text += pick(random, "a", "=", "+", "-", "@", "'", `"`, ";", "|", " ", "\\", "[", "]", "<b>", "007", "1e5", "営業", "e\u0301", "😀", "\u200b", "\ufeff", "、")
+	}
+	return text
+}
+
+func randomFields(random *rand.Rand, now time.Time) links.Fields {
+	fields := links.Fields{
+		URL: new("https://example.com/" + awkward(random) + "?a=1,2#" + awkward(random)), SiteID: new(pick[int64](random, 0, 7)),
+		Title: new(pick(random, "", awkward(random), awkward(random)+", "+awkward(random))), Tags: &[]string{awkward(random), awkward(random)},
+		Alias: new(pick(random, "", "", "007", "1e5", "-a", "3-4", "MAR1", "aB", "Ab", "営業", "TRUE", "1234567890123456789")),
+		// Berlin's clocks show 02:30 twice on 25 October 2026.
+		ExpiresAt: new(pick(random, time.Time{}, now.Add(36*time.Hour), time.Date(2026, 10, 25, random.IntN(2), 30, 0, 0, time.UTC))),
+	}
+	if random.IntN(3) == 0 {
+		fields.MaxVisits, fields.StartsAt = new(random.Int64N(4)), new(now.Add(-time.Hour))
+		fields.Preview, fields.ForwardQuery = new(random.IntN(2) == 0), new(random.IntN(2) == 0)
+		fields.Rules = &[]kv.Rule{{Device: "ios", Language: "ja", URL: "https://example.com/ja?a&b"}}
+		fields.App = &kv.App{IOSURL: "myapp://item/1"}
+	}
+	return fields
+}
+
+// live gives the store a random past, with some of every kind of record.
+func (f *fixture) live(random *rand.Rand) {
+	ctx := f.Context()
+	other, err := f.Store.AddTenant(ctx, kv.Tenant{Name: awkward(random)})
+	f.ok(err)
+	f.ok(f.Store.AddUser(ctx, kv.User{Name: "bob", TenantID: other.ID, Role: kv.RoleEditor, PasswordHash: "hash"}))
+	f.ok(f.Store.AddKey(ctx, kv.Key{ID: "id", Hash: "hash", User: "bob", CreatedAt: f.now}))
+	var made []kv.Link
+	for step := range 40 {
+		actor, fields := f.admin, randomFields(random, f.now)
+		actor.TenantID = pick(random, 1, 1, other.ID)
+		// Refusals, as of an alias that is taken, are part of a random past.
+		if link, _, err := f.Create(ctx, actor, fields); err == nil {
+			made = append(made, link)
+		}
+		if len(made) == 0 {
+			continue
+		}
+		link := pick(random, made...)
+		actor.TenantID = link.TenantID
+		switch random.IntN(6) {
+		case 0:
+			_ = f.Delete(ctx, actor, link.Code)
+		case 1:
+			_, _ = f.Update(ctx, actor, link.Code, links.Fields{URL: fields.URL, Title: fields.Title})
+		case 2, 3:
+			address := netip.AddrFrom4([4]byte{192, 0, 2, byte(step)})
+			_, _ = f.Visit(ctx, &links.Visitor{Code: link.Code, Address: address, UserAgent: "curl/8", Referrer: "https://example.org/"})
+			f.ok(f.FlushVisits(ctx))
+		case 4:
+			f.now = f.now.Add(13 * time.Hour)
+		}
+	}
+}
+
+func (f *fixture) links() (all []kv.Link) {
+	f.ok(f.Each(f.Context(), f.admin, func(link *kv.Link) error {
+		all = append(all, *link)
+		return nil
+	}))
+	return all
+}
+
+func TestRoundTrips(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 0))
+			fresh := func() *fixture {
+				return newFixture(t, "APPS_SCHEMES=myapp", "LINKS_CODE_STRATEGY="+pick(random, "random", "sequential"),
+					"SERVER_TIME_ZONE="+pick(random, "UTC", "Europe/Berlin", "Europe/Berlin", "Tokyo Standard Time"))
+			}
+			from := fresh()
+			from.live(random)
+
+			whole, dump := fresh(), from.dump()
+			_, err := whole.open(dump).Load(t.Context(), Store{whole.Store}, Options{})
+			whole.ok(err)
+			whole.equal("the export of a loaded export", whole.dump(), dump)
+			check, err := whole.Store.Check(t.Context())
+			whole.ok(err)
+			whole.equal("faults", len(check.Faults), 0)
+
+			sheet, want := from.csv(), from.links()
+			copied := fresh()
+			copied.now = from.now
+			copied.counts(copied.rehearseAndImport(sheet), len(want), 0, 0)
+			notInCSV := cmpopts.IgnoreFields(kv.Link{}, "ID", "Alias", "Reusable", "Revisions")
+			if diff := cmp.Diff(want, copied.links(), notInCSV, cmpopts.EquateEmpty()); diff != "" || len(want) == 0 {
+				t.Errorf("%d links through CSV (-want +got):\n%s", len(want), diff)
+			}
+			from.counts(from.importText(sheet, Options{}), 0, len(want), 0)
+			requireNoFormula(t, sheet)
+		})
+	}
+}
+
+func requireNoFormula(t *testing.T, sheet string) {
+	t.Helper()
+	text, marked := strings.CutPrefix(sheet, "\ufeff")
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil || !marked {
+		t.Fatalf("Excel would not open %q: %v", sheet, err)
+	}
+	for _, row := range rows {
+		for _, cell := range row {
+			if strings.IndexAny(cell, "=+-@\t\r") == 0 {
+				t.Errorf("the cell %q is a formula", cell)
+			}
+		}
+	}
+}
+
+func TestAPasswordSurvivesJSONLinesAndIsNotLostToCSV(t *testing.T) {
+	from := newFixture(t)
+	locked := from.create(links.Fields{URL: new("https://example.com/"), Password: new("correct horse")})
+	from.ok(from.Store.AddUser(t.Context(), kv.User{Name: "bob", TenantID: 1, Role: kv.RoleAdmin}))
+
+	to := newFixture(t)
+	to.counts(to.rehearseAndImport(from.csv()), 0, 0, 1)
+	to.counts(to.rehearseAndImport(from.dump()), 1, 0, 0)
+	to.equal("the settings", to.links()[0].Settings, locked.Settings)
+	if _, err := to.Store.User(t.Context(), "bob"); !errors.Is(err, kv.ErrNotFound) {
+		t.Errorf("an import of links brought in a user: %v", err)
+	}
+}
+
+func TestLoadGoesOnAfterAnInterruptionAndNeedsAnEmptyStore(t *testing.T) {
+	from := newFixture(t)
+	var list strings.Builder
+	const count = batchLinks + 10
+	for i := range count {
+		fmt.Fprintf(&list, "https://example.com/%d\n", i)
+	}
+	from.importText(list.String(), Options{})
+	dump := from.dump()
+
+	to := newFixture(t)
+	source, empty := to.open(dump), to.dump()
+	report, err := source.Load(t.Context(), Store{to.Store}, Options{DryRun: true})
+	to.ok(err)
+	to.counts(report, count, 0, 0)
+	to.equal("the store after a dry run", to.dump(), empty)
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	first, err := source.Load(ctx, Store{to.Store}, Options{Progress: func(int, int) { interrupt() }})
+	if !errors.Is(err, context.Canceled) || first.Imported == 0 || first.Imported == count {
+		t.Fatalf("got %+v, %v; want an interruption", first, err)
+	}
+	report, err = source.Load(t.Context(), Store{to.Store}, Options{})
+	to.ok(err)
+	to.counts(report, count-first.Imported, first.Imported, 0)
+	to.equal("the export", to.dump(), dump)
+
+	for _, dryRun := range []bool{true, false} {
+		if _, err := source.Load(t.Context(), Store{from.Store}, Options{DryRun: dryRun}); !errors.Is(err, kv.ErrNotEmpty) {
+			t.Errorf("a load into a store in use: %v", err)
+		}
+	}
+}
