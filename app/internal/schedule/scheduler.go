@@ -88,7 +88,7 @@ func (s *Scheduler) watch(ctx context.Context, job Job) {
 	}
 }
 
-var errNotOurs = errors.New("another node has the job")
+var errNotOurs = errors.New("this node does not hold the job")
 
 // runIfDue returns when the job is due next. That is past while another node runs it.
 func (s *Scheduler) runIfDue(ctx context.Context, job Job) (time.Time, error) {
@@ -146,10 +146,13 @@ func (s *Scheduler) runLeased(ctx context.Context, job Job, started time.Time) e
 	stop()
 	renewing.Wait()
 
+	if _, shared := s.store.(kv.SharedStore); shared && errors.Is(failure, kv.ErrUnavailable) {
+		return failure // the database is failing over, so the job stays due
+	}
 	if failure != nil && !interrupted {
 		s.log.Error("a scheduled job failed", "job", job.Name, "error", failure)
 	}
-	return s.updateOwn(context.WithoutCancel(ctx), job, func(state *kv.Job) {
+	err := s.updateOwn(context.WithoutCancel(ctx), job, func(state *kv.Job) {
 		state.Owner, state.LeaseUntil = "", time.Time{}
 		if interrupted {
 			return
@@ -159,17 +162,29 @@ func (s *Scheduler) runLeased(ctx context.Context, job Job, started time.Time) e
 			state.Error = failure.Error()
 		}
 	})
+	if err == nil && interrupted {
+		return errNotOurs
+	}
+	return err
 }
 
-// keepLease returns when ctx ends or another node has taken the job.
+// keepLease returns when ctx ends, or when another node has taken the job or may do so.
 func (s *Scheduler) keepLease(ctx context.Context, job Job) {
+	ctx, lose := context.WithCancel(ctx)
+	defer lose()
+	expiry := time.AfterFunc(lease, lose)
+	defer expiry.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(lease / 3):
+		case <-time.After(lease / 4):
 		}
-		if err := s.updateOwn(ctx, job, func(state *kv.Job) { state.LeaseUntil = s.now().Add(lease) }); errors.Is(err, errNotOurs) {
+		asked := time.Now()
+		switch err := s.updateOwn(ctx, job, func(state *kv.Job) { state.LeaseUntil = s.now().Add(lease) }); {
+		case err == nil:
+			expiry.Reset(lease - time.Since(asked))
+		case errors.Is(err, errNotOurs):
 			return
 		}
 	}
