@@ -16,8 +16,10 @@ import (
 	"shorturl/scripting/internal/webhook"
 )
 
+// MaxSource is the size of the largest script, in bytes.
+const MaxSource = 1 << 20
+
 const (
-	maxSource      = 1 << 20
 	compileTimeout = 10 * time.Second
 
 	// Each lane has a shared worker for each processor, within these bounds, and
@@ -74,10 +76,10 @@ func NewPool(options Options) *Pool {
 	return p
 }
 
-// Compile checks source, of at most 1 MiB, without running it. The file names
+// Compile checks source without running it. The file names
 // the script in errors. A fault in the source is an *Error.
 func (p *Pool) Compile(ctx context.Context, file string, source []byte) (*Script, error) {
-	if len(source) > maxSource {
+	if len(source) > MaxSource {
 		return nil, &Error{File: file, Message: "the script is larger than the limit of 1 MiB"}
 	}
 	if !utf8.Valid(source) {

@@ -1,0 +1,84 @@
+package scripts
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"shorturl/app/internal/config"
+	"shorturl/scripting"
+)
+
+// A script is one [[script]] of the settings.
+type script struct {
+	config.Script
+	shownPath      string
+	action         string // its context.Action
+	lane           scripting.Lane
+	tenants, sites condition[int64]
+	log            *slog.Logger
+	record         *record
+	visitFailures  rate.Sometimes
+
+	current atomic.Pointer[scripting.Script] // the last version that compiled
+	loading sync.Mutex
+	seen    []byte // the text that was compiled last, with or without success; guarded by loading
+}
+
+func newScript(settings config.Script, shownPath string, log *slog.Logger, metrics metrics) *script {
+	id := func(text string) int64 {
+		n, _ := strconv.ParseInt(text, 10, 64) // the settings allow only numbers
+		return n
+	}
+	sc := &script{
+		Script: settings, shownPath: shownPath, log: log.With("script", settings.Name), record: metrics.newRecord(settings.Name),
+		tenants: newCondition(settings.Tenants, id), sites: newCondition(settings.Sites, id),
+		visitFailures: rate.Sometimes{Interval: time.Second},
+	}
+	switch sc.On {
+	case "before_redirect", "not_found":
+		sc.action, sc.lane = "redirect", scripting.VisitLane
+	case "schedule", "call":
+		sc.action, sc.lane = sc.On, scripting.TaskLane
+	default:
+		_, sc.action, _ = strings.Cut(sc.On, "_")
+		sc.lane = scripting.OperationLane
+	}
+	return sc
+}
+
+// canMatch applies the conditions that are the same for every run of a hook.
+func (sc *script) canMatch() bool {
+	return newCondition(sc.Controllers, strings.ToLower).admits(Controller) && newCondition(sc.Actions, strings.ToLower).admits(sc.action)
+}
+
+func (sc *script) matches(tenantID, siteID int64) bool {
+	return sc.tenants.admits(tenantID) && sc.sites.admits(siteID)
+}
+
+func (sc *script) write(level slog.Level, text string) { sc.log.Log(context.Background(), level, text) }
+
+// A condition admits what it lists, or everything if it lists nothing, except what it lists after a "-".
+type condition[T comparable] struct{ only, except []T }
+
+func newCondition[T comparable](list []string, parse func(string) T) (c condition[T]) {
+	for _, entry := range list {
+		if excluded, ok := strings.CutPrefix(entry, "-"); ok {
+			c.except = append(c.except, parse(excluded))
+		} else {
+			c.only = append(c.only, parse(entry))
+		}
+	}
+	return c
+}
+
+func (c condition[T]) admits(value T) bool {
+	return (len(c.only) == 0 || slices.Contains(c.only, value)) && !slices.Contains(c.except, value)
+}

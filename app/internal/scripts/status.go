@@ -1,0 +1,102 @@
+package scripts
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Status is how a script has fared in this process.
+type Status struct {
+	Name, File, On string
+	Runs, Failures int64
+	LastRun        time.Time
+	LastError      string
+	LastErrorAt    time.Time
+	// LoadError is set while the file does not compile, and an earlier version runs in its place.
+	LoadError string
+}
+
+// Statuses returns the status of each script, in the order of the settings.
+func (s *Set) Statuses() []Status {
+	statuses := make([]Status, len(s.all))
+	for i, sc := range s.all {
+		sc.record.mu.Lock()
+		statuses[i] = sc.record.status
+		sc.record.mu.Unlock()
+		statuses[i].Name, statuses[i].File, statuses[i].On = sc.Name, sc.shownPath, sc.On
+	}
+	return statuses
+}
+
+type metrics struct {
+	runs    *prometheus.CounterVec
+	seconds *prometheus.HistogramVec
+	stale   *prometheus.GaugeVec
+}
+
+func newMetrics(registry prometheus.Registerer) metrics {
+	with := promauto.With(registry)
+	return metrics{
+		runs: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "shorturl_script_runs_total", Help: "Runs of each script, by outcome: ok, refused or failed.",
+		}, []string{"script", "outcome"}),
+		seconds: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "shorturl_script_duration_seconds", Help: "How long each script took, with its wait for a worker.",
+			Buckets: []float64{0.0001, 0.001, 0.01, 0.1, 1, 10},
+		}, []string{"script"}),
+		stale: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "shorturl_script_stale", Help: "1 while a script's file cannot be loaded, and an earlier version runs.",
+		}, []string{"script"}),
+	}
+}
+
+// A record keeps one script's status and metrics.
+type record struct {
+	ok, refused, failed prometheus.Counter
+	seconds             prometheus.Observer
+	stale               prometheus.Gauge
+
+	mu     sync.Mutex
+	status Status
+}
+
+func (m metrics) newRecord(name string) *record {
+	return &record{
+		ok: m.runs.WithLabelValues(name, "ok"), refused: m.runs.WithLabelValues(name, "refused"), failed: m.runs.WithLabelValues(name, "failed"),
+		seconds: m.seconds.WithLabelValues(name), stale: m.stale.WithLabelValues(name),
+	}
+}
+
+func (r *record) ran(started, ended time.Time, refused bool, failure error) {
+	r.seconds.Observe(ended.Sub(started).Seconds())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.status.Runs++
+	r.status.LastRun = started
+	switch {
+	case failure != nil:
+		r.failed.Inc()
+		r.status.Failures++
+		r.status.LastError, r.status.LastErrorAt = failure.Error(), ended
+	case refused:
+		r.refused.Inc()
+	default:
+		r.ok.Inc()
+	}
+}
+
+// loaded notes how a reload went, and reports whether that differs from the one before.
+func (r *record) loaded(failure error) (news bool) {
+	text, stale := "", 0.0
+	if failure != nil {
+		text, stale = failure.Error(), 1
+	}
+	r.stale.Set(stale)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	news, r.status.LoadError = text != r.status.LoadError, text
+	return news
+}
