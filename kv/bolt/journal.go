@@ -145,6 +145,7 @@ func (t *txn) sweep(j *journalState) {
 				blocks++
 			}
 			j.mark = r.id + 1
+			t.fail(t.pace.step())
 		}
 		entries = append(entries, r.take())
 		if r.id == endOfRun {

@@ -19,7 +19,7 @@ import (
 
 const (
 	// copySyncBytes is how much of a copy may wait in memory. Flushing more at once would hold up the store's commits.
-	copySyncBytes = 8 << 20
+	copySyncBytes = 2 << 20
 	// compactCommitBytes bounds the memory of a compaction.
 	compactCommitBytes = 4 << 20
 )
@@ -27,10 +27,10 @@ const (
 // Check implements kv.DumpStore. A store that is being written is checked on a copy if there is room for one, since
 // no page can be reused, and so the file grows, for as long as a snapshot is held.
 func (s *Store) Check(ctx context.Context) (kv.CheckReport, error) {
+	pace := s.writer.traffic.pacer(ctx)
 	if !s.writer.used.Load() {
-		return s.file.check(newPacer(ctx, false))
+		return s.file.check(pace)
 	}
-	pace := newPacer(ctx, true)
 	temp, err := s.file.copyBeside(pace, s.file.path)
 	if err != nil {
 		return s.file.check(pace)
@@ -42,7 +42,7 @@ func (s *Store) Check(ctx context.Context) (kv.CheckReport, error) {
 // Verify is Check for a file that no process has open for writing, such as a backup. It changes nothing, and fails as
 // Open does.
 func Verify(ctx context.Context, path string) (kv.CheckReport, error) {
-	return checkFile(newPacer(ctx, false), path)
+	return checkFile(alone(ctx), path)
 }
 
 // Backup writes a consistent copy of the store to path, in place of any file there, but only once it has passed a check.
@@ -50,7 +50,7 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if sameFile(path, s.file.path) {
 		return fmt.Errorf("%s is the store itself", path)
 	}
-	pace := newPacer(ctx, s.writer.used.Load())
+	pace := s.writer.traffic.pacer(ctx)
 	temp, err := s.file.copyBeside(pace, path)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func Restore(ctx context.Context, from, path string) (kept string, err error) {
 	}
 	defer backup.db.Close()
 
-	pace := newPacer(ctx, false)
+	pace := alone(ctx)
 	temp, err := backup.copyBeside(pace, path)
 	if err != nil {
 		return "", err
@@ -130,7 +130,7 @@ func Compact(ctx context.Context, path string) error {
 	}
 	defer temp.discard()
 
-	pace := newPacer(ctx, false)
+	pace := alone(ctx)
 	if err := source.view(func(t *txn) error { return t.compactInto(pace, temp) }); err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ type pacedWriter struct {
 }
 
 func (w *pacedWriter) Write(data []byte) (int, error) {
-	if w.unsynced += len(data); w.pace.rests && w.unsynced > copySyncBytes {
+	if w.unsynced += len(data); w.unsynced > copySyncBytes {
 		w.unsynced = 0
 		if err := w.file.Sync(); err != nil {
 			return 0, err

@@ -76,6 +76,8 @@ type txn struct {
 	err     error
 	// writes counts the changes so far.
 	writes int
+	// pace is nil for a snapshot.
+	pace *pacer
 
 	// These are written once, by finish.
 	loaded *state
@@ -162,6 +164,7 @@ func (t *txn) put(b bucket, key, value []byte) {
 	if records := t.bucket(b); records != nil {
 		t.writes++
 		t.fail(records.Put(key, binary.LittleEndian.AppendUint32(value, b.checksum(key, value))))
+		t.fail(t.pace.step())
 	}
 }
 

@@ -23,6 +23,7 @@ func (s *Store) AddVisits(ctx context.Context, batch kv.VisitBatch) error {
 	if len(batch.Visits) == 0 {
 		return nil
 	}
+	s.writer.traffic.note(len(batch.Visits))
 	return s.write(ctx, func(t *txn) error {
 		if !t.admit(&batch) {
 			return nil
@@ -173,6 +174,7 @@ func (f *folder) foldDay(entries []entry, date kv.Date) {
 		}
 		f.cell, f.tallies = f.cell[:0], day.Tallies
 		f.cell.day(&day)
+		f.fail(f.pace.step())
 		editor.set(ofLink[0].id, f.cell)
 	}
 	f.putBlock(linkDaysBucket, key, &editor)

@@ -21,6 +21,9 @@ const (
 	// times as long, so that a full disk does not take the processor from redirects.
 	slowFailure   = 50 * time.Millisecond
 	failureFactor = 5
+	// heavyTrafficGap is the least time between commits while a single core is busy with redirects. A commit costs as
+	// much as fifty of those, almost whatever it holds.
+	heavyTrafficGap = 30 * time.Millisecond
 )
 
 type job struct {
@@ -35,11 +38,12 @@ func (j *job) finish(err error) {
 	close(j.done)
 }
 
-// writer is the one goroutine that writes. It commits together whatever has queued, and never waits for more.
+// writer is the one goroutine that writes. It commits together whatever has queued.
 type writer struct {
 	file *dataFile
 	// used says that the store has been written since it was opened.
-	used atomic.Bool
+	used    atomic.Bool
+	traffic traffic
 
 	mu      sync.RWMutex // keeps sends apart from the closing of queue
 	closing bool
@@ -111,7 +115,7 @@ func (w *writer) next(wait bool) *job {
 
 // transact runs j, and the jobs that wait behind it, in one transaction.
 func (w *writer) transact(j *job) {
-	t := &txn{}
+	t := &txn{pace: w.traffic.pacer(context.Background())}
 	err := guarded(func() (err error) {
 		if t.tx, err = w.file.db.Begin(true); err != nil {
 			return unavailable(err)
@@ -146,6 +150,9 @@ func (w *writer) transact(j *job) {
 			j.err = err
 		}
 		j.finish(j.err)
+	}
+	if err == nil && w.traffic.heavy.ahead() {
+		time.Sleep(heavyTrafficGap)
 	}
 }
 
