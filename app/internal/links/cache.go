@@ -30,6 +30,7 @@ const (
 type cache struct {
 	store   kv.LinkStore
 	entries *otter.Cache[string, *entry] // nil when the cache is off
+	door    *doorkeeper
 	misses  prometheus.Counter
 
 	// filling is held shared to add an entry and alone to drop some, and drops counts the latter: an entry that was
@@ -54,13 +55,21 @@ func newCache(store kv.Store, settings config.Storage, metrics promauto.Factory)
 	}
 	c.shared, _ = store.(kv.SharedStore)
 	if settings.CacheMB > 0 {
-		c.entries = otter.Must(&otter.Options[string, *entry]{MaximumWeight: uint64(settings.CacheMB) << 20, Weigher: weigh})
+		c.door = newDoorkeeper()
+		c.entries = otter.Must(&otter.Options[string, *entry]{
+			MaximumWeight: uint64(settings.CacheMB) << 20, Weigher: weigh,
+			OnAtomicDeletion: func(event otter.DeletionEvent[string, *entry]) {
+				if event.Cause == otter.CauseOverflow {
+					c.door.full.Store(true)
+				}
+			},
+		})
 	}
 	return c
 }
 
 func weigh(code string, e *entry) uint32 {
-	const overhead, perItem = 128, 48
+	const overhead, perItem = 192, 48
 	link := &e.link
 	size := overhead + int(unsafe.Sizeof(*e)) + len(code) + len(link.URL) + len(link.Title) + len(link.CreatedBy) +
 		len(link.PasswordHash) + len(link.App.IOSURL) + len(link.App.AndroidURL)
@@ -91,7 +100,8 @@ func (c *cache) resolve(ctx context.Context, code string, now time.Time) (*kv.Li
 		return nil, err
 	}
 	fresh := &entry{link: link, readAt: now}
-	if c.entries != nil && link.MaxVisits == 0 { // a link with a limit changes at each visit
+	// A link with a limit changes at each visit.
+	if c.entries != nil && link.MaxVisits == 0 && (cached != nil || c.door.admits(code)) {
 		c.filling.RLock()
 		if c.drops.Load() == drops {
 			c.entries.Set(link.Code, fresh)

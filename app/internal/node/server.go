@@ -122,6 +122,7 @@ func (s *Server) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	var failure error
 	running.Go(func() { s.Links.Run(serving) })
+	running.Go(func() { paceCollector(serving) })
 	running.Go(func() { s.Scheduler.Run(ctx) })
 	running.Go(func() { s.watchScripts(ctx) })
 	running.Go(func() {
@@ -134,7 +135,7 @@ func (s *Server) Run(ctx context.Context) error {
 
 	<-ctx.Done()
 	s.Log.Info("stopping")
-	s.drain(public)
+	s.drain()
 	Stop(public, local)
 	stopServing()
 	running.Wait()
@@ -154,12 +155,9 @@ func (s *Server) serve(public *http.Server) (err error) {
 }
 
 // drain gives a load balancer time to see /readyz fail and to close its connections.
-func (s *Server) drain(public *http.Server) {
+func (s *Server) drain() {
 	s.draining.Store(true)
-	if wait := s.Config.Server.Drain.Duration; wait > 0 {
-		public.SetKeepAlivesEnabled(false)
-		time.Sleep(wait)
-	}
+	time.Sleep(s.Config.Server.Drain.Duration)
 }
 
 // Stop ends servers, giving the requests under way some time.

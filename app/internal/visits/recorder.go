@@ -16,6 +16,8 @@ import (
 const (
 	// interval, with the time that a commit takes, is what a crash can lose.
 	interval = 250 * time.Millisecond
+	// sharedInterval is longer, since a kv.SharedStore rewrites rows for each link of a batch.
+	sharedInterval = 750 * time.Millisecond
 	// maxWaiting bounds the memory of the visits that wait for an unavailable store, at about 25 MB.
 	maxWaiting = 1 << 18
 	// mergeFrom is how many must wait before they give up their addresses and times to take less room.
@@ -62,6 +64,9 @@ func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
 func (r *Recorder) Run(ctx context.Context) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
+	if _, shared := r.store.(kv.SharedStore); shared {
+		ticker.Reset(sharedInterval)
+	}
 	for {
 		select {
 		case <-ctx.Done():

@@ -33,9 +33,8 @@ func (s *Site) serveCode(w http.ResponseWriter, r *http.Request, code string) {
 	visitor := s.visitorOf(w, r, code)
 	answer, err := s.Links.Visit(r.Context(), &visitor)
 
-	header := w.Header()
-	header["Cache-Control"] = []string{"no-store"}
-	header["Referrer-Policy"] = []string{"no-referrer"}
+	header, values := w.Header(), []string{"no-store", "no-referrer", answer.URL} // one allocation for three headers
+	header["Cache-Control"], header["Referrer-Policy"] = values[0:1:1], values[1:2:2]
 	switch {
 	case err != nil:
 		s.serveFailure(w, r, &visitor, fault.From(err))
@@ -44,7 +43,7 @@ func (s *Site) serveCode(w http.ResponseWriter, r *http.Request, code string) {
 		wire.Success(map[string]string{"Url": answer.URL}).Write(w)
 	case answer.Step == links.Redirect:
 		s.outcomes.redirect.Inc()
-		header["Location"] = []string{answer.URL} // http.Redirect would rewrite it
+		header["Location"] = values[2:] // http.Redirect would rewrite it
 		w.WriteHeader(http.StatusFound)
 	default:
 		s.servePage(w, r, &visitor, answer)

@@ -73,7 +73,13 @@ func New(options Options) (*Site, error) {
 	return s, nil
 }
 
-func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Closing a connection while it is idle would fail a request that is on its way, so each ends with a reply.
+	if s.Draining() {
+		w.Header().Set("Connection", "close")
+	}
+	s.router.ServeHTTP(w, r)
+}
 
 // Handle serves GET and HEAD of one path under the base path.
 func (s *Site) Handle(path string, handler http.Handler) {
