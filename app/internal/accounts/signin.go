@@ -68,7 +68,7 @@ func wrongPassword() error {
 
 // userOrNobody returns the zero user for a name that no user has.
 func (s *Service) userOrNobody(ctx context.Context, name string) (kv.User, error) {
-	if !userNamePattern.MatchString(name) {
+	if !validUserName(name) {
 		return kv.User{}, nil
 	}
 	user, err := s.store.User(ctx, name)

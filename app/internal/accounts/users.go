@@ -18,7 +18,11 @@ const MinPasswordLength = 8
 const noSuchUser = `There is no user %s. "shorturl user list" shows those that exist.`
 
 // A local name has no colon, so it never equals the name of an outside login.
-var userNamePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.@+-]{0,99}$`)
+var userNamePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.@+-]*$`)
+
+func validUserName(name string) bool {
+	return utf8.RuneCountInString(name) <= maxLabelLength && userNamePattern.MatchString(name)
+}
 
 // UserFields are what can be set on a user. A nil field is not given.
 type UserFields struct {
@@ -43,8 +47,8 @@ func (s *Service) AddUser(ctx context.Context, actor Actor, name string, fields 
 	if err != nil {
 		return kv.User{}, err
 	}
-	if !userNamePattern.MatchString(name) {
-		return kv.User{}, fault.Invalid("Name", "must be 1 to 100 letters, digits and _.@+- and start with a letter or digit")
+	if !validUserName(name) {
+		return kv.User{}, fault.Invalid("Name", "must be 1 to %d letters, digits and _.@+- and start with a letter or digit", maxLabelLength)
 	}
 	user := kv.User{Name: name, TenantID: actor.TenantID, Role: kv.RoleEditor}
 	apply(&user)

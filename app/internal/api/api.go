@@ -6,6 +6,9 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
@@ -45,12 +48,13 @@ type API struct {
 	accounts *accounts.Service
 	codec    wire.Codec
 	log      *slog.Logger
+	outage   rate.Sometimes
 	routes   []Route
 }
 
 // New returns the API with the routes for links and accounts.
 func New(linkService *links.Service, accountService *accounts.Service, codec wire.Codec, log *slog.Logger) *API {
-	a := &API{links: linkService, accounts: accountService, codec: codec, log: log}
+	a := &API{links: linkService, accounts: accountService, codec: codec, log: log, outage: rate.Sometimes{Interval: time.Second}}
 	a.routes = slices.Concat(a.linkRoutes(), a.accountRoutes())
 	return a
 }
@@ -124,7 +128,16 @@ func (a *API) run(ctx context.Context, route *Route, call *Call, actor accounts.
 
 // logCause logs the private side of a failure, unless it is only that the caller has gone.
 func (a *API) logCause(ctx context.Context, path string, err error) {
-	if err != nil && ctx.Err() == nil && fault.From(err).Cause != nil {
-		a.log.Error("an API call failed", "call", path, "error", fault.From(err).Cause)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	public := fault.From(err)
+	write := func() { a.log.Error("an API call failed", "call", path, "error", public.Cause) }
+	switch {
+	case public.Cause == nil:
+	case public.Code == fault.Unavailable: // every call fails alike
+		a.outage.Do(write)
+	default:
+		write()
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nlnwa/whatwg-url/url"
 
@@ -18,13 +19,13 @@ import (
 var (
 	pathPattern        = regexp.MustCompile(`^/([\w~-][\w.~-]*/)*$`)
 	headerPattern      = regexp.MustCompile(`^[A-Za-z0-9-]*$`)
-	scriptNamePattern  = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
+	scriptNamePattern  = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 	hostAndPortPattern = regexp.MustCompile(`^([\pL\pN_.-]+|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?$`)
 	iosAppIDPattern    = regexp.MustCompile(`^[A-Z0-9]+\.[A-Za-z0-9.-]+$`)
 	fingerprintPattern = regexp.MustCompile(`^([0-9A-Fa-f]{2}:){31}[0-9A-Fa-f]{2}$`)
 
 	// AndroidPackagePattern matches the name of an Android app.
-	AndroidPackagePattern = regexp.MustCompile(`^[A-Za-z]\w{0,63}(\.[A-Za-z]\w{0,63}){1,15}$`)
+	AndroidPackagePattern = regexp.MustCompile(`^[A-Za-z]\w*(\.[A-Za-z]\w*)+$`)
 )
 
 // check holds the settings to the rules that their tags cannot state, and gives them their one spelling.
@@ -170,7 +171,7 @@ func (s *Script) check(key string) *problem {
 	return cmp.Or(
 		unless(s.File != "", key+".file", "must name the script's file"),
 		unless(s.On != "", key+".on", `must say when the script runs, such as "before_create"`),
-		unless(scriptNamePattern.MatchString(s.Name), key+".name", `must be 1 to 64 letters, digits, "-", "_" and "."`),
+		unless(scriptNamePattern.MatchString(s.Name) && utf8.RuneCountInString(s.Name) <= 64, key+".name", `must be 1 to 64 letters, digits, "-", "_" and "."`),
 		each(s.Actions, key+".actions", isAction, `must be create, update, delete or redirect, or one of them after "-"`),
 		unless(s.On != "schedule" || daily != repeating, key+".on", `= "schedule" needs either times = ["03:00"] or every = "15m"`),
 		unless(s.On == "schedule" || !daily && !repeating, key+".on", `must be "schedule" for times or every to apply`),

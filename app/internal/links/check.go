@@ -28,6 +28,8 @@ const (
 	MaxRules       = 20
 	// MaxNumber is the highest whole number that JavaScript holds exactly.
 	MaxNumber = 1<<53 - 1
+
+	maxPackageLength = 255
 )
 
 // Devices returns the values of a rule's Device.
@@ -171,8 +173,8 @@ func (s *Service) checkRules(given []kv.Rule) ([]kv.Rule, error) {
 }
 
 func (s *Service) checkApp(app kv.App) (kv.App, error) {
-	if app.AndroidPackage != "" && !config.AndroidPackagePattern.MatchString(app.AndroidPackage) {
-		return app, fault.Invalid("App.AndroidPackage", `must be a package name such as "com.example.app"`)
+	if name := app.AndroidPackage; name != "" && (len(name) > maxPackageLength || !config.AndroidPackagePattern.MatchString(name)) {
+		return app, fault.Invalid("App.AndroidPackage", `must be a package name such as "com.example.app", of at most %d characters`, maxPackageLength)
 	}
 	return app, cmp.Or(s.checkAppURL("App.IosUrl", app.IOSURL), s.checkAppURL("App.AndroidUrl", app.AndroidURL))
 }

@@ -2,6 +2,7 @@
 package target
 
 import (
+	"cmp"
 	neturl "net/url"
 	"regexp"
 	"slices"
@@ -31,7 +32,7 @@ func (p *Policy) Check(raw string) (string, error) {
 	if len(raw) > 4*LongestURL { // not worth parsing
 		return "", p.tooLong(len(raw))
 	}
-	parsed, err := url.Parse(raw)
+	parsed, err := parse(raw)
 	if err != nil || parsed.Scheme() != "http" && parsed.Scheme() != "https" {
 		return "", notWeb(raw)
 	}
@@ -51,6 +52,25 @@ func (p *Policy) Check(raw string) (string, error) {
 	return href, nil
 }
 
+// parse adds to the library a rule that the standard gained later: a host that is all ASCII is not refused for an
+// "xn--" label that is no valid Punycode.
+func parse(raw string) (*url.Url, error) {
+	if parsed, err := url.Parse(raw); err == nil {
+		return parsed, nil
+	}
+	var ascii string
+	return url.NewParser(
+		url.WithPreParseHostFunc(func(_ *url.Url, host string) string {
+			if !asciiHostPattern.MatchString(host) {
+				return host
+			}
+			ascii = strings.ToLower(host)
+			return strings.ReplaceAll(ascii, "xn--", "xn")
+		}),
+		url.WithPostParseHostFunc(func(_ *url.Url, host string) string { return cmp.Or(ascii, host) }),
+	).Parse(raw)
+}
+
 func (p *Policy) tooLong(length int) error {
 	return fault.New(fault.URLTooLong, "The URL has %d characters, and links.max_url_length allows %d (it can be raised to %d).", length, p.MaxLength, LongestURL)
 }
@@ -65,6 +85,7 @@ func notWeb(raw string) error {
 }
 
 var (
+	asciiHostPattern   = regexp.MustCompile(`^[\w.-]+$`)
 	schemePattern      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 	hostAndPortPattern = regexp.MustCompile(`^([^:/?#]*\.[^:/?#]*|localhost):\d+([/?#]|$)|^[^:/?#]+:\d+/`)
 )

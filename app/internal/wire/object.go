@@ -33,10 +33,10 @@ type member struct {
 	value json.RawMessage
 }
 
-// ParseObject reads a request's body. An empty one is {}.
+// ParseObject reads a request's body. An empty or null one is {}.
 func ParseObject(data []byte) (*Object, error) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
-	if len(data) == 0 {
+	if len(data) == 0 || string(data) == "null" {
 		return &Object{}, nil
 	}
 	if !utf8.Valid(data) {
