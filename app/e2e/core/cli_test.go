@@ -1,0 +1,85 @@
+package core
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"shorturl/app/internal/apptest"
+)
+
+// Each script runs twice against the built binary, since commands must work the same with and without a server.
+func TestCommandLineScripts(t *testing.T) {
+	binary := apptest.Binary(t)
+	for _, withServer := range []bool{false, true} {
+		t.Run("server="+strconv.FormatBool(withServer), func(t *testing.T) {
+			testscript.Run(t, testscript.Params{
+				Dir: filepath.Join(apptest.Root(t), "testdata", "cli"),
+				Setup: func(env *testscript.Env) error {
+					env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+					if withServer {
+						env.Defer(apptest.Spawn(t, env.WorkDir).Stop)
+					}
+					return nil
+				},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){
+					// keep NAME puts the last command's output in a variable.
+					"keep": func(ts *testscript.TestScript, _ bool, args []string) {
+						ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+					},
+				},
+			})
+		})
+	}
+}
+
+func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
+	dir := t.TempDir()
+	for line, want := range map[string]int{
+		"": 2, "frobnicate": 2, "create": 2, "create a b": 2, "list --colour": 2, "create x --site one": 2, "create x --permanent --expires 1d": 2, "user add x --role king": 2,
+		"--help": 0, "create --help": 0, "version": 0, "config check": 0, "config example": 0,
+		"list": 1, "get x": 1, "delete x": 1, "purge": 1, "audit": 1, "key list": 1, "config check --config absent.toml": 1,
+	} {
+		result := apptest.Exec(t, dir, strings.Fields(line)...)
+		if result.Status != want || (result.Stdout == "") != (want != 0) {
+			t.Errorf("%q: %+v, want status %d", line, result, want)
+		}
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		t.Fatalf("a command that adds nothing made %v", entries)
+	}
+
+	results := together(6, func(int) apptest.Result { return apptest.Exec(t, dir, "create", page) })
+	var notices string
+	for _, result := range results {
+		same(t, result.Value(t), results[0].Value(t))
+		notices += result.Stderr
+	}
+	has(t, notices, "new store", filepath.Join("data", "shorturl.db"))
+	same(t, apptest.Exec(t, dir, "create", other).Stderr, "")
+}
+
+func TestCommandsOnARemoteServer(t *testing.T) {
+	a, dir := apptest.Start(t, `server.base_url = "https://s.example/x"`), t.TempDir()
+	run := func(key string, args ...string) (string, error) {
+		command := apptest.Command(t, dir, append(args, "--server", a.URL+"/")...)
+		command.Env = append(command.Env, "SHORTURL_API_KEY="+key)
+		output, err := command.CombinedOutput()
+		return strings.TrimSpace(string(output)), err
+	}
+	short, err := run(a.AddUser("ann", "creator", 1).Key, "create", page, "--alias", "営業")
+	if err != nil || short != "https://s.example/x/s/営業" {
+		t.Fatal(short, err)
+	}
+	for key, want := range map[string]string{a.Key: "by ann", "wrong": "unauthorized", "": "SHORTURL_API_KEY"} {
+		output, _ := run(key, "get", short)
+		has(t, output, want)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		t.Errorf("remote commands made %v", entries)
+	}
+}

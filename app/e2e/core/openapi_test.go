@@ -1,0 +1,87 @@
+package core
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"shorturl/app/internal/api"
+	"shorturl/app/internal/apptest"
+	"shorturl/app/internal/wire"
+)
+
+// The document allows no member that it does not name, so a reply that gains one fails here.
+func TestRealCallsMatchTheOpenAPIDocument(t *testing.T) {
+	a := apptest.Start(t, `apps.schemes = ["myapp"]`)
+	document, err := openapi3.NewLoader().LoadFromData([]byte(a.Do(http.MethodGet, "/api/openapi.json", "").OK().Body))
+	if err == nil {
+		err = document.Validate(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	same(t, document.Servers[0].URL, a.URL)
+	operations := map[string]*openapi3.Operation{}
+	for path, item := range document.Paths.Map() {
+		operations[regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.TrimPrefix(path, "/api/"), api.Item)] = item.Post
+	}
+
+	called := map[string]bool{"scripts/{}/run": true} // its body and result are free
+	call := func(route, item string, request body, status int) {
+		t.Helper()
+		called[route] = true
+		sent, _ := json.Marshal(request)
+		reply := a.Call(strings.Replace(route, api.Item, item, 1), string(sent)).Is(status)
+		response := operations[route].Responses.Status(status)
+		if response == nil {
+			response = operations[route].Responses.Default()
+		}
+		for text, content := range map[string]openapi3.Content{string(sent): operations[route].RequestBody.Value.Content, reply.Body: response.Value.Content} {
+			var value any
+			_ = json.Unmarshal([]byte(text), &value)
+			if err := content.Get("application/json").Schema.Value.VisitJSON(value); err != nil {
+				t.Errorf("%s: %v", route, err)
+			}
+		}
+	}
+	full := body{
+		"Url": page, "Alias": "x", "SiteId": 1, "ExpiresAt": "2027-01-01", "Title": "t", "Tags": []string{"a"}, "StartsAt": "2026-01-01", "MaxVisits": 9,
+		"Password": "p", "Preview": true, "ForwardQuery": true, "Rules": []body{{"Device": "ios", "Language": "ja", "Url": other}},
+		"App": body{"IosUrl": "myapp://a", "AndroidUrl": "myapp://a", "AndroidPackage": "com.example.app"},
+	}
+	call("shortenedurls/create", "", full, 200)
+	call("shortenedurls/create", "", body{"Url": other, "Alias": "x"}, 409)
+	call("shortenedurls/bulkcreate", "", body{"Links": []body{full, {"Url": "x"}}}, 200)
+	a.Do(http.MethodPost, "/s/x", "password=p").LeadsTo(page)
+	call("shortenedurls/{}/get", "x", body{}, 200)
+	call("shortenedurls/list", "", body{"PageSize": 1}, 200)
+	call("shortenedurls/{}/update", "x", body{"Title": nil, "App": nil, "Permanent": true}, 200)
+	call("shortenedurls/{}/history", "x", body{}, 200)
+	call("shortenedurls/{}/stats", "x", body{"From": "2026-01-01"}, 200)
+	call("shortenedurls/stats", "", body{}, 200)
+	call("shortenedurls/{}/delete", "x", body{}, 200)
+	call("shortenedurls/{}/get", "x", body{}, 404)
+	call("shortenedurls/purge", "", body{}, 200)
+	call("tenants/create", "", body{"Name": "n"}, 200)
+	call("tenants/{}/update", "2", body{"Name": "m"}, 200)
+	call("tenants/list", "", body{}, 200)
+	call("users/create", "", body{"Name": "u", "TenantId": 2, "Role": "viewer"}, 200)
+	call("users/{}/update", "u", body{"Sso": true, "Password": nil}, 200)
+	call("users/list", "", body{}, 200)
+	call("keys/create", "", body{"User": "u", "Note": "n"}, 200)
+	call("keys/list", "", body{}, 200)
+	call("keys/{}/revoke", apptest.Decode[wire.Key](a.Call("keys/create", nil)).ID, body{}, 200)
+	call("users/{}/delete", "u", body{}, 200)
+	call("audit/list", "", body{"NewestFirst": true}, 200)
+
+	for _, route := range a.Server.API.Routes() {
+		if !called[route.Path] || operations[route.Path] == nil {
+			t.Errorf("%s is missing from the document or from this test", route.Path)
+		}
+	}
+	same(t, len(operations), len(called))
+}
