@@ -1,3 +1,44 @@
 package cli
 
-type completionCommands struct{}
+import (
+	"fmt"
+
+	"github.com/alecthomas/kong"
+
+	"shorturl/app/internal/completion"
+)
+
+type completionCommands struct {
+	Completion    completionCommand    `cmd:"" help:"Print a script that completes these commands in a shell."`
+	CompleteWords completeWordsCommand `cmd:"" hidden:""`
+}
+
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"One of ${enum}."`
+}
+
+func (c *completionCommand) Run(s *session) error {
+	script, err := completion.Script(c.Shell)
+	if err != nil {
+		return err
+	}
+	if s.JSON {
+		return s.print(map[string]string{"Script": string(script)})
+	}
+	_, err = s.Stdout.Write(script)
+	return err
+}
+
+// completeWordsCommand is what the scripts run at each Tab.
+type completeWordsCommand struct {
+	Words []string `arg:"" optional:"" sep:"none"`
+}
+
+func (c *completeWordsCommand) Run(line *kong.Context, s *session) error {
+	for _, suggestion := range completion.Suggest(line.Model, c.Words) {
+		if _, err := fmt.Fprintln(s.Stdout, suggestion); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,3 +1,103 @@
 package cli
 
-type pleasanterCommands struct{}
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/pleasanter"
+	"shorturl/app/internal/wire"
+	"shorturl/assets"
+	"shorturl/kv"
+)
+
+type pleasanterCommands struct {
+	Pleasanter struct {
+		Install pleasanterInstallCommand `cmd:"" help:"Write the extension into a Pleasanter, and print the settings for it."`
+	} `cmd:"" help:"Put the copy-link button into Pleasanter."`
+}
+
+type pleasanterInstallCommand struct {
+	Dir      string `arg:"" help:"Pleasanter's App_Data/Parameters folder."`
+	URL      string `placeholder:"URL" help:"Where users open Pleasanter. Default: auth.pleasanter_url."`
+	Upstream string `placeholder:"URL" help:"Where nginx and Pleasanter reach this server. Default: from server.listen."`
+	Force    bool   `help:"Replace files that were edited, and keep each as NAME.bak."`
+}
+
+func (c *pleasanterInstallCommand) Run(ctx context.Context, s *session) error {
+	if s.Server != "" {
+		return usagef("pleasanter install needs the server's settings: run it there, on an empty folder if Pleasanter is elsewhere")
+	}
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	s.TenantID = cmp.Or(s.TenantID, cfg.Auth.PleasanterTenants[1], kv.DefaultTenantID)
+	site, err := pleasanter.NewSite(cfg, c.URL, c.Upstream, s.TenantID)
+	if err != nil {
+		return usageError{err}
+	}
+	source, err := fs.Sub(assets.Files(), "pleasanter")
+	if err != nil {
+		return err
+	}
+	installer := pleasanter.Installer{Dir: c.Dir, Source: source, APIURL: site.APIURL(), Force: c.Force}
+	if err := installer.Check(); err != nil {
+		return err
+	}
+	result := pleasanter.Installation{TenantID: s.TenantID, Settings: site.Settings(), Nginx: site.Nginx(), AssumedURL: site.AssumedURL()}
+	if err := installWithKey(ctx, s, installer, &result); err != nil {
+		return err
+	}
+	if s.JSON {
+		return s.print(result)
+	}
+	return result.Explain(s.Stdout)
+}
+
+// installWithKey keeps the key of an earlier installation while that is sound, since the running
+// Pleasanter goes on using it, and otherwise makes one.
+func installWithKey(ctx context.Context, s *session, installer pleasanter.Installer, result *pleasanter.Installation) (err error) {
+	if result.User, err = scriptsUser(ctx, s); err != nil {
+		return err
+	}
+	keys, err := ask[wire.Page[wire.Key]](ctx, s, anyStore, "keys/list", body{})
+	if err != nil {
+		return err
+	}
+	earlier, intact := installer.Key()
+	key := wire.Key{ID: accounts.KeyID(earlier), Key: earlier}
+	if !intact || !slices.ContainsFunc(keys.Data, func(k wire.Key) bool { return k.ID == key.ID && k.User == result.User }) {
+		result.ReplacedKeyID = key.ID
+		key, err = ask[wire.Key](ctx, s, anyStore, "keys/create", body{"User": result.User, "Note": "Pleasanter's server scripts"})
+		if err != nil {
+			return err
+		}
+	}
+	result.KeyID = key.ID
+	result.Files, err = installer.Install(key.Key)
+	if installed, _ := installer.Key(); installed != key.Key {
+		// Nobody has the new key. The failure to write it is the one to report.
+		_, _ = ask[body](ctx, s, anyStore, itemPath("keys", key.ID, "revoke"), body{})
+	}
+	return err
+}
+
+// scriptsUser returns the creator that Pleasanter's server scripts act as in the session's tenant, and adds it if need be.
+func scriptsUser(ctx context.Context, s *session) (string, error) {
+	name := fmt.Sprintf("pleasanter-scripts-%d", s.TenantID)
+	users, err := ask[wire.Page[wire.User]](ctx, s, anyStore, "users/list", body{})
+	if err != nil {
+		return "", err
+	}
+	i := slices.IndexFunc(users.Data, func(user wire.User) bool { return user.Name == name })
+	if i < 0 {
+		_, err = ask[wire.User](ctx, s, anyStore, "users/create", body{"Name": name, "Role": kv.RoleCreator})
+	} else if role := users.Data[i].Role; role != kv.RoleCreator {
+		err = fmt.Errorf(`%[1]s has the role %[2]s, and any script author in Pleasanter can read its key: run "shorturl user update %[1]s --role creator"`, name, role)
+	}
+	return name, err
+}

@@ -37,7 +37,7 @@ type Installer struct {
 type File struct {
 	Path    string
 	Changed bool
-	Backup  string `json:",omitempty"` // where an edited file was moved
+	Backup  string `json:",omitzero"` // where an edited file was moved
 }
 
 // Check reports what would stop Install: a wrong folder or, unless Force is set, an edited file.
@@ -68,13 +68,13 @@ func (in Installer) Check() error {
 	return nil
 }
 
-// Key returns the API key of an earlier installation, or "".
-func (in Installer) Key() string {
-	text, _, _ := in.installed(serverScript) // Check reports a file that cannot be read
+// Key returns the API key of an earlier installation, or "", and whether its file is as it was written.
+func (in Installer) Key() (key string, intact bool) {
+	text, edited, _ := in.installed(serverScript) // Check reports a file that cannot be read
 	if match := keyLine.FindStringSubmatch(text); match != nil {
-		return match[1]
+		return match[1], !edited
 	}
-	return ""
+	return "", false
 }
 
 // Install writes the files, each one whole or not at all. The key goes into the server script only.

@@ -22,6 +22,11 @@ func install(t *testing.T, in Installer, key string) []File {
 	return files
 }
 
+func keyOf(in Installer) string {
+	key, _ := in.Key()
+	return key
+}
+
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
@@ -47,8 +52,8 @@ func TestKeyIsInTheServerScriptOnly(t *testing.T) {
 			t.Errorf("%+v holds:\n%s", file, text)
 		}
 	}
-	if all, _ := fs.Glob(os.DirFS(in.Dir), "*/*"); len(all) != 3 || len(files) != 3 || in.Key() != "secret-1" {
-		t.Errorf("got %v, %v and key %q", all, files, in.Key())
+	if all, _ := fs.Glob(os.DirFS(in.Dir), "*/*"); len(all) != 3 || len(files) != 3 || keyOf(in) != "secret-1" {
+		t.Errorf("got %v, %v and key %q", all, files, keyOf(in))
 	}
 	if info, _ := os.Stat(in.path(serverScript)); runtime.GOOS != "windows" && info.Mode()&0o007 != 0 {
 		t.Errorf("the key's file has mode %v", info.Mode())
@@ -67,8 +72,8 @@ func TestInstallAgainReplacesOnlyWhatDiffers(t *testing.T) {
 	}
 	write(t, in.path(pageScript), seal("// an earlier version\n"))
 	files := install(t, in, "secret-2")
-	if !files[0].Changed || files[0].Backup != "" || in.Key() != "secret-2" || files[2].Changed {
-		t.Errorf("got %+v and key %q", files, in.Key())
+	if !files[0].Changed || files[0].Backup != "" || keyOf(in) != "secret-2" || files[2].Changed {
+		t.Errorf("got %+v and key %q", files, keyOf(in))
 	}
 }
 
@@ -82,7 +87,7 @@ func TestEditedFileIsNeverLost(t *testing.T) {
 		for _, edited := range []string{" " + original, original + "more\n", strings.Replace(original, "e", "E", 1), ""} {
 			write(t, path, edited)
 			in.Force = false
-			if _, err := in.Install("secret-2"); err == nil || !strings.Contains(err.Error(), path) || read(t, path) != edited || in.Key() == "secret-2" {
+			if _, err := in.Install("secret-2"); err == nil || !strings.Contains(err.Error(), path) || read(t, path) != edited || keyOf(in) == "secret-2" {
 				t.Fatalf("%s: got %v, want a refusal that names it and writes nothing", name, err)
 			}
 			in.Force = true

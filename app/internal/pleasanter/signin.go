@@ -69,10 +69,15 @@ func NewSignIn(baseURL string, now func() time.Time) *SignIn {
 	}
 }
 
+// HasLogin reports whether the cookies claim a login, which Check can then confirm.
+func HasLogin(cookies []*http.Cookie) bool {
+	return slices.ContainsFunc(cookies, func(c *http.Cookie) bool { return c.Name == loginCookie })
+}
+
 // Check returns who the cookies belong to; token is the page's Token, if it has one. Every error
 // means not signed in. One that is not ErrSignedOut describes a doubtful answer, for the log.
 func (s *SignIn) Check(ctx context.Context, cookies []*http.Cookie, token string) (Login, error) {
-	if !slices.ContainsFunc(cookies, func(c *http.Cookie) bool { return c.Name == loginCookie }) {
+	if !HasLogin(cookies) {
 		return Login{}, ErrSignedOut
 	}
 	header := cookieHeader(cookies)
@@ -133,7 +138,7 @@ func (s *SignIn) ask(ctx context.Context, cookies, token string) (Login, error) 
 	case http.StatusUnauthorized:
 		return Login{}, ErrSignedOut
 	case http.StatusForbidden:
-		return Login{}, fmt.Errorf("%w: its API is turned off for this user", ErrSignedOut)
+		return Login{}, fmt.Errorf("%w, or not allowed to use its API", ErrSignedOut)
 	default:
 		return Login{}, fmt.Errorf("%s answered %d", s.usersURL, response.StatusCode)
 	}

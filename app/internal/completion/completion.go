@@ -1,0 +1,101 @@
+// Package completion completes command lines in bash, zsh and fish. Each shell's script only asks
+// the program, which answers from its own grammar, so a new command or flag needs nothing here.
+package completion
+
+import (
+	"embed"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+//go:embed shorturl.bash shorturl.zsh shorturl.fish
+var scripts embed.FS
+
+// Script returns the script for "bash", "zsh" or "fish". It runs "shorturl complete-words -- WORD…",
+// which must print Suggest's result, one a line, and it offers file names when there is none.
+func Script(shell string) ([]byte, error) { return scripts.ReadFile("shorturl." + shell) }
+
+// Suggest returns what the last of words, the arguments so far, could become. A suggestion may be
+// followed by a tab and a description.
+func Suggest(grammar *kong.Application, words []string) []string {
+	if len(words) == 0 {
+		words = []string{""}
+	}
+	at := position{command: grammar.Node}
+	for _, word := range words[:len(words)-1] {
+		at.pass(word)
+	}
+	typed := words[len(words)-1]
+	return slices.DeleteFunc(at.choices(typed), func(choice string) bool { return !strings.HasPrefix(choice, typed) })
+}
+
+// position is a place in a command line.
+type position struct {
+	command   *kong.Node
+	arguments int        // how many the command has been given
+	valueOf   *kong.Flag // the flag that the next word belongs to
+}
+
+func (p *position) pass(word string) {
+	switch {
+	case word == "=": // bash makes three words of --flag=value
+	case p.valueOf != nil:
+		p.valueOf = nil
+	case strings.HasPrefix(word, "-") && word != "-":
+		if flag := p.flag(word); flag != nil && !flag.IsBool() && !flag.IsCounter() {
+			p.valueOf = flag
+		}
+	default:
+		if i := slices.IndexFunc(p.command.Children, func(c *kong.Node) bool { return c.Name == word }); i >= 0 {
+			p.command = p.command.Children[i]
+		} else {
+			p.arguments++
+		}
+	}
+}
+
+func (p *position) flags() []*kong.Flag { return slices.Concat(p.command.AllFlags(true)...) }
+
+func (p *position) flag(word string) *kong.Flag {
+	for _, flag := range p.flags() {
+		if word == "--"+flag.Name || word == "-"+string(flag.Short) {
+			return flag
+		}
+	}
+	return nil
+}
+
+func (p *position) choices(typed string) (choices []string) {
+	name, _, hasValue := strings.Cut(typed, "=")
+	switch {
+	case p.valueOf != nil:
+		return allowed(p.valueOf.Value, "")
+	case hasValue && p.flag(name) != nil:
+		return allowed(p.flag(name).Value, name+"=")
+	case strings.HasPrefix(typed, "-"):
+		for _, flag := range p.flags() {
+			choices = append(choices, "--"+flag.Name+"\t"+flag.Help)
+		}
+	case p.arguments < len(p.command.Positional):
+		return allowed(p.command.Positional[p.arguments], "")
+	case p.arguments == 0:
+		for _, child := range p.command.Children {
+			if !child.Hidden {
+				choices = append(choices, child.Name+"\t"+child.Help)
+			}
+		}
+	}
+	return choices
+}
+
+// allowed lists the values of a flag or argument that takes only certain ones.
+func allowed(value *kong.Value, prefix string) (choices []string) {
+	for _, choice := range value.EnumSlice() {
+		if choice != "" {
+			choices = append(choices, prefix+choice)
+		}
+	}
+	return choices
+}

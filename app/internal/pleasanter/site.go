@@ -1,0 +1,163 @@
+package pleasanter
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/target"
+)
+
+const (
+	exampleURL = "https://pleasanter.example.com"
+	// viewURLLength is the longest request line that nginx and Pleasanter's web server take by default.
+	viewURLLength = 8192
+)
+
+// Site is a Pleasanter and the shorturl beside it, as they will be once the settings are applied.
+type Site struct {
+	cfg      *config.Config
+	tenantID int64    // ours, for Pleasanter's tenant 1
+	public   *url.URL // where users open Pleasanter
+	assumed  bool     // public was not given
+	base     *url.URL // server.base_url
+	upstream string   // the origin at which shorturl listens
+	prefixes []string
+}
+
+// NewSite plans for the Pleasanter that users open at publicURL, which reaches shorturl at the
+// origin upstream. For either, "" means what cfg suggests. The error names the flag that is wrong.
+func NewSite(cfg *config.Config, publicURL, upstream string, tenantID int64) (*Site, error) {
+	s := &Site{cfg: cfg, tenantID: tenantID, assumed: publicURL == "", prefixes: cfg.Server.Prefixes()}
+	var ok bool
+	if s.public, ok = config.ParseWebURL(cmp.Or(publicURL, cfg.Auth.PleasanterURL, cfg.Server.BaseURL, exampleURL)); !ok {
+		return nil, fmt.Errorf("--url must be the address of Pleasanter's top page, such as %s or https://example.com/pleasanter", exampleURL)
+	}
+	origin, ok := config.ParseWebURL(cmp.Or(upstream, listenURL(&cfg.Server)))
+	if !ok || origin.Path != "" {
+		return nil, fmt.Errorf("--upstream must be a scheme, a host and a port with no path, such as %s", listenURL(&cfg.Server))
+	}
+	s.upstream = origin.String()
+	if s.base, ok = config.ParseWebURL(cfg.Server.BaseURL); !ok {
+		s.base = s.public
+	}
+	if s.sharesHost() && s.prefixes[0] == "/" { // codes at the root would hide Pleasanter's own pages
+		s.prefixes[0] = "/s/"
+	}
+	return s, nil
+}
+
+func listenURL(server *config.Server) string {
+	host, port, _ := net.SplitHostPort(server.Listen)
+	if address, _ := netip.ParseAddr(host); host == "" || address.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if server.TLSCert != "" {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// sharesHost reports whether short URLs are on Pleasanter's host, and not on a domain of their own.
+func (s *Site) sharesHost() bool { return s.base.Host == s.public.Host }
+
+// AssumedURL returns Pleasanter's address if it was guessed, and otherwise "".
+func (s *Site) AssumedURL() string {
+	if s.assumed {
+		return s.public.String()
+	}
+	return ""
+}
+
+// APIURL is where server scripts call. It bypasses nginx, which passes on nothing but create.
+func (s *Site) APIURL() string { return s.upstream + s.base.Path + "/api/shortenedurls/" }
+
+// Settings returns the part of config.toml that suits this Pleasanter. It keeps what is already set.
+func (s *Site) Settings() string {
+	var text strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
+
+	line("[server]")
+	line("base_url = %q", s.base)
+	line("prefix = %q", s.prefixes[0])
+	line("\n[links]")
+	line("max_url_length = %d # a view's URL holds the whole view", max(s.cfg.Links.MaxURLLength, viewURLLength))
+	line("allowed_private_hosts = [%s] # needed if Pleasanter's URLs have a private address in them", s.withOwnHost(s.cfg.Links.AllowedPrivateHosts))
+	if len(s.cfg.Links.AllowedDomains) == 0 {
+		line("# allowed_domains = [%q] # to shorten nothing but Pleasanter's own URLs", s.public.Hostname())
+	} else {
+		line("allowed_domains = [%s]", s.withOwnHost(s.cfg.Links.AllowedDomains))
+	}
+	line("\n[auth]")
+	line("pleasanter_url = %q", cmp.Or(s.cfg.Auth.PleasanterURL, s.public.String()))
+	line("pleasanter_tenants = { %s }", s.tenants())
+	return text.String()
+}
+
+// withOwnHost returns the items of a TOML list of hosts that has Pleasanter's in it.
+func (s *Site) withOwnHost(hosts []target.Host) string {
+	var items []string
+	for _, host := range hosts {
+		items = append(items, strconv.Quote(host.String()))
+	}
+	if own := strconv.Quote(s.public.Hostname()); !slices.Contains(items, own) {
+		items = append(items, own)
+	}
+	return strings.Join(items, ", ")
+}
+
+// tenants maps Pleasanter's first tenant to that of the key, unless some tenant of its is mapped there already.
+func (s *Site) tenants() string {
+	tenants := map[int64]int64{}
+	maps.Copy(tenants, s.cfg.Auth.PleasanterTenants)
+	if !slices.Contains(slices.Collect(maps.Values(tenants)), s.tenantID) {
+		tenants[1] = s.tenantID
+	}
+	var pairs []string
+	for _, theirs := range slices.Sorted(maps.Keys(tenants)) {
+		pairs = append(pairs, fmt.Sprintf("%d = %d", theirs, tenants[theirs]))
+	}
+	return strings.Join(pairs, ", ")
+}
+
+// The proxy_pass has a path, so nginx forwards the path that it matched and not the raw one, in
+// which "/.." could name another route. Host keeps its port, since it is compared with Origin.
+const nginxLocation = `location %s %s {
+    proxy_pass %s;
+    proxy_set_header Host $http_host;
+    proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
+    proxy_set_header %s "";
+%s}
+`
+
+// A redirect's Location is the whole target, and nginx answers 502 to a header over its buffer.
+const nginxLongRedirects = `    proxy_redirect off;
+    proxy_buffer_size 40k;
+    proxy_buffers 4 40k;
+`
+
+// Nginx returns the locations that put the short URLs, the page script and create, and nothing
+// else of shorturl, on Pleasanter's host. The last two are under Pleasanter's path, as its cookies are.
+func (s *Site) Nginx() string {
+	var text strings.Builder
+	location := func(match, publicBase, route, more string) {
+		// The usual name is cleared even when no header is trusted yet, in case one is later.
+		header := cmp.Or(s.cfg.Auth.TrustedHeader, "X-Forwarded-User")
+		fmt.Fprintf(&text, nginxLocation, match, publicBase+route, s.upstream+s.base.Path+route, header, more)
+	}
+	for i, prefix := range s.prefixes {
+		if prefix != "/" && !slices.Contains(s.prefixes[:i], prefix) {
+			location("^~", s.base.Path, prefix, nginxLongRedirects)
+		}
+	}
+	location("=", s.public.Path, "/assets/shorturl.js", "")
+	location("=", s.public.Path, "/api/shortenedurls/create", "")
+	return text.String()
+}
