@@ -53,7 +53,7 @@ func (s *session) writeFile(path string, write func(io.Writer) error) (int64, er
 	return fileSize(path), nil
 }
 
-// requireWritable refuses the paths that a result must not replace.
+// requireWritable refuses the paths that cannot take a result, or that one must not replace.
 func (s *session) requireWritable(path string) error {
 	cfg, err := s.config()
 	if err != nil {
@@ -61,6 +61,9 @@ func (s *session) requireWritable(path string) error {
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; name a file in it", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: its folder does not exist", path)
 	}
 	full, _ := filepath.Abs(path)
 	if store := node.DatabasePath(cfg); full == store || sameFile(path, store) {

@@ -14,6 +14,7 @@ import (
 	"shorturl/app/internal/transfer"
 	"shorturl/app/internal/transfer/relay"
 	"shorturl/app/internal/walltime"
+	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
 
@@ -22,12 +23,12 @@ type importCommand struct {
 	DryRun bool   `help:"Say what would happen, and change nothing."`
 	Output string `placeholder:"FILE" help:"Write the rows back as CSV, each with its short URL."`
 
-	Format     string         `enum:",csv,tsv,urls,json,jsonl,sql" default:"" placeholder:"csv|urls|json|sql" help:"The kind of file, where that is unclear."`
+	Format     *string        `enum:"csv,tsv,urls,json,jsonl,sql" placeholder:"csv|urls|json|sql" help:"The kind of file, where that is unclear."`
 	Encoding   string         `placeholder:"NAME" help:"Such as utf-8, shift_jis, gbk or windows-1252, where that is unclear."`
 	Separator  string         `placeholder:"CHAR" help:"What stands between cells: one character, or tab."`
 	URLColumn  string         `name:"url-column" placeholder:"COLUMN" help:"The name or number of the column of targets."`
 	CodeColumn string         `placeholder:"COLUMN" help:"The name or number of the column of codes, or none."`
-	DateOrder  string         `enum:",dmy,mdy,ymd" default:"" placeholder:"dmy|mdy|ymd" help:"How to read a date such as 3/4/2024."`
+	DateOrder  *string        `enum:"dmy,mdy,ymd" placeholder:"dmy|mdy|ymd" help:"How to read a date such as 3/4/2024."`
 	TimeZone   *walltime.Zone `placeholder:"ZONE" help:"The zone of dates that name none. Default: the format's own, or server.time_zone."`
 	Table      string         `placeholder:"NAME" help:"The links table of an SQL dump."`
 }
@@ -88,8 +89,8 @@ func (c *importCommand) open(ctx context.Context, s *session, file io.ReadSeeker
 		return nil, err
 	}
 	opts := importfile.Options{
-		Format: c.Format, Encoding: c.Encoding, Separator: c.Separator, URLColumn: c.URLColumn, CodeColumn: c.CodeColumn,
-		DateOrder: c.DateOrder, Table: c.Table, DefaultZone: cfg.Server.TimeZone.Location,
+		Format: wire.Value(c.Format), Encoding: c.Encoding, Separator: c.Separator, URLColumn: c.URLColumn, CodeColumn: c.CodeColumn,
+		DateOrder: wire.Value(c.DateOrder), Table: c.Table, DefaultZone: cfg.Server.TimeZone.Location,
 	}
 	if c.TimeZone != nil {
 		opts.TimeZone = c.TimeZone.Location

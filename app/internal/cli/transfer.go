@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"shorturl/app/internal/transfer/relay"
+	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
 
@@ -39,8 +40,8 @@ func (s *session) relay(ctx context.Context, use storeUse) (relay.Client, error)
 }
 
 type exportCommand struct {
-	File   string `arg:"" optional:"" default:"-" help:"Where to write. Default: standard output."`
-	Format string `enum:",jsonl,csv" default:"" placeholder:"jsonl|csv" help:"Default: csv for a file named *.csv, otherwise jsonl."`
+	File   string  `arg:"" optional:"" default:"-" help:"Where to write. Default: standard output."`
+	Format *string `enum:"jsonl,csv" placeholder:"jsonl|csv" help:"Default: csv for a file named *.csv, otherwise jsonl."`
 }
 
 func (c *exportCommand) Run(ctx context.Context, s *session) error {
@@ -48,7 +49,7 @@ func (c *exportCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	format, write := "jsonl", relay.Client.WriteDump
-	if c.Format == "csv" || c.Format == "" && strings.EqualFold(filepath.Ext(c.File), ".csv") {
+	if wire.Value(c.Format) == "csv" || c.Format == nil && strings.EqualFold(filepath.Ext(c.File), ".csv") {
 		format, write = "csv", relay.Client.WriteCSV
 	} else if s.TenantID != 0 {
 		return usagef("JSON lines hold every tenant; --tenant goes with --format csv")

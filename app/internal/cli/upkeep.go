@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"shorturl/app/internal/localsocket"
 	"shorturl/app/internal/node"
@@ -84,10 +85,7 @@ func (c *backupCommand) copyDirectly(ctx context.Context, s *session, path strin
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(store.Backup(ctx, c.File), store.Close()); err != nil {
-		return fmt.Errorf("cannot back up to %s: %w", c.File, err)
-	}
-	return nil
+	return errors.Join(store.Backup(ctx, c.File), store.Close())
 }
 
 type restoreCommand struct {
@@ -125,16 +123,22 @@ func (c *restoreCommand) Run(ctx context.Context, s *session) error {
 
 func notRestored(err error) error {
 	if errors.Is(err, kv.ErrDamaged) {
-		return fmt.Errorf(`nothing was restored: %w; restore takes a whole file that "shorturl backup" wrote, and an export goes in with "shorturl import"`, err)
+		return fmt.Errorf(`nothing was restored: %s; restore takes a whole file that "shorturl backup" wrote, and an export goes in with "shorturl import"`,
+			withoutVerdict(err.Error()))
 	}
 	return fmt.Errorf("nothing was restored: %w", err)
+}
+
+// withoutVerdict leaves a fault's cause, so that a bad backup does not read as a damaged store.
+func withoutVerdict(fault string) string {
+	return strings.Replace(fault, kv.ErrDamaged.Error()+": ", "", 1)
 }
 
 // requireSound makes an error of a file's first fault.
 func requireSound(ctx context.Context, path string) error {
 	report, err := bolt.Verify(ctx, path)
 	if err == nil && len(report.Faults) > 0 {
-		err = fmt.Errorf("%s: %s", path, report.Faults[0])
+		err = fmt.Errorf("%s: %w: %s", path, kv.ErrDamaged, withoutVerdict(report.Faults[0]))
 	}
 	return err
 }
@@ -150,7 +154,7 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 	}
 	rows := []row{{fmt.Sprintf("No faults in %s.", counted(report.Links, "link"))}}
 	if len(report.Faults) > 0 {
-		rows = tableOf(row{"Faults:"}, report.Faults, func(fault string) row { return row{fault} })
+		rows = tableOf(row{"Faults:"}, report.Faults, func(fault string) row { return row{withoutVerdict(fault)} })
 		err = fmt.Errorf(`%w: put a backup in its place with "shorturl restore"`, kv.ErrDamaged)
 		if c.File != "" {
 			err = fmt.Errorf("%s is damaged, and cannot be restored", c.File)

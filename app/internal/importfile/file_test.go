@@ -131,6 +131,7 @@ func TestWholeFileRefusals(t *testing.T) {
 		"open lock":        {"LOCK TABLES a_url WRITE;\nINSERT INTO a_url (keyword,url) VALUES ('a','b');\n", Options{}, "cut short", ""},
 		"cut in a quote":   {"URL,Title\nhttps://example.com,\"Spr", Options{}, "cut short", ""},
 		"cut in a row":     {"Code,URL,Title\na,https://example.com/a,A\nb,https://exam", Options{}, "cut short", ""},
+		"own CSV cut":      {"Code,ShortUrl,Url,AccessCount,TimeZone\na,,https://example.com,1,Asia/To", Options{}, "cut short", ""},
 		"cut UTF-16":       {"\xff\xfeU\x00R\x00L", Options{}, "cut short", ""},
 		"cut JSON line":    {"{\"url\":\"https://example.com\"}\n{\"url\":\"https://exa", Options{}, "cut short", ""},
 		"two URL columns":  {"Home,Shop\nhttps://a.example,https://b.example\n", Options{}, `1 ("Home") and 2 ("Shop")`, "url-column"},

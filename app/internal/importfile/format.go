@@ -98,7 +98,7 @@ func refuseBinary(head []byte) error {
 		{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first"},
 		{0, "%PDF-", "a PDF document", "export the links as CSV"},
 		{0, "SQLite format 3\x00", "an SQLite database", "export its links table as CSV"},
-		{16, "\xed\xda\x0c\xed", "a database file", "a shorturl backup goes in with `shorturl restore`"},
+		{16, "\xed\xda\x0c\xed", "a database", "a shorturl backup goes in with \"shorturl restore\""},
 	} {
 		if len(head) > kind.offset && bytes.HasPrefix(head[kind.offset:], []byte(kind.magic)) {
 			return refuse("the file is %s: %s", kind.name, kind.wayOn)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -199,7 +200,13 @@ func (t table) scan(text *bufio.Reader, emit func(*record) error, _ func(string)
 			return truncated(row.line, fmt.Sprintf("its last row has %d of %d cells and no line end", len(row.cells), len(t.fields)))
 		}
 		ragged = ragged || short
-		if err := emit(t.record(row)); err != nil {
+		r := t.record(row)
+		if zone := r.values[fieldZone]; t.source.verbatim && !row.ended { // our own rows end in their zone
+			if _, err := time.LoadLocation(zone); err != nil || zone == "" {
+				return truncated(row.line, "its last row has no whole time zone and no line end")
+			}
+		}
+		if err := emit(r); err != nil {
 			return err
 		}
 	}

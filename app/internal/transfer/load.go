@@ -50,12 +50,7 @@ func (s *Source) Load(ctx context.Context, to Loader, opts Options) (Report, err
 	report := s.newReport()
 	report.Notes = append(report.Notes, "The export goes in whole, with its accounts, history, statistics and audit trail.")
 	if opts.DryRun {
-		empty, err := to.Empty(ctx)
-		if err == nil && !empty {
-			err = kv.ErrNotEmpty
-		}
-		report.Imported = s.links
-		return report, err
+		return s.tryLoad(ctx, to, report)
 	}
 	var (
 		batch  []kv.Record
@@ -88,6 +83,26 @@ func (s *Source) Load(ctx context.Context, to Loader, opts Options) (Report, err
 		return report, fault.New(fault.InvalidRequest, "The file was replaced while it was being imported. Start again with an empty store.")
 	}
 	return report, commit()
+}
+
+// tryLoad asks with loads of no records, which change nothing in a store that is not empty.
+func (s *Source) tryLoad(ctx context.Context, to Loader, report Report) (Report, error) {
+	empty, err := to.Empty(ctx)
+	if err == nil && !empty {
+		_, err = to.Load(ctx, s.seal.SHA256, 0, nil)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	if !empty {
+		if _, unfinished := to.Load(ctx, s.seal.SHA256, s.seal.Records, nil); unfinished == nil {
+			report.Skipped = s.links
+			return report, nil
+		}
+		report.Notes = append(report.Notes, "An earlier import of it stopped early; the count includes the links that that one brought in.")
+	}
+	report.Imported = s.links
+	return report, nil
 }
 
 func linksIn(records []kv.Record) (n int) {

@@ -179,6 +179,9 @@ func TestLoadGoesOnAfterAnInterruptionAndNeedsAnEmptyStore(t *testing.T) {
 	report, err = source.Load(t.Context(), Store{to.Store}, Options{})
 	to.ok(err)
 	to.counts(report, count-first.Imported, first.Imported, 0)
+	report, err = source.Load(t.Context(), Store{to.Store}, Options{DryRun: true})
+	to.ok(err)
+	to.counts(report, 0, count, 0)
 	to.equal("the export", to.dump(), dump)
 
 	for _, dryRun := range []bool{true, false} {
