@@ -29,7 +29,7 @@ func folder(t testing.TB, files map[string]string) string {
 
 // The server redirects and is backed up while an import runs. The import is then killed, and run again.
 func TestBesideAnImport(t *testing.T) {
-	const rows = 30_000
+	const rows = 10_000
 	dir := folder(t, map[string]string{
 		"config.toml": noCaps + "[rate_limit]\nredirects_per_minute = 0\nmisses_per_minute = 0\n", "links.csv": table(rows),
 	})

@@ -120,7 +120,7 @@ func TestAnExpiredDuplicateIsReplacedButNotByADryRun(t *testing.T) {
 
 func TestAnInterruptedImportIsFinishedByTheNext(t *testing.T) {
 	f := newFixture(t)
-	const rows = batchLinks + 100
+	const rows = 1200
 	var text strings.Builder
 	text.WriteString("Code,Url\n")
 	for i := 0; i < rows; i += 2 {
@@ -133,7 +133,7 @@ func TestAnInterruptedImportIsFinishedByTheNext(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.counts(report, batchLinks, 0, 0)
-	f.counts(f.importText(text.String(), Options{}), 100, batchLinks, 0)
+	f.counts(f.importText(text.String(), Options{}), rows-batchLinks, batchLinks, 0)
 
 	// The links fill more than one page of an export, which keeps their order.
 	lines := strings.Split(strings.TrimSpace(f.csv()), "\r\n")[1:]

@@ -42,9 +42,10 @@ type Failure struct {
 // MaxFailed bounds Report.Failed.
 const MaxFailed = 1000
 
-// A batch is one commit. It ends at either limit.
+// A batch is one commit. It ends at either limit. In a large store each link changes an index page of
+// its own, so a larger batch saves little, while it takes more memory and holds up other writers longer.
 const (
-	batchLinks = 2000
+	batchLinks = 500
 	batchBytes = 4 << 20
 )
 
