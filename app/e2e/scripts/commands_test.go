@@ -46,6 +46,9 @@ func TestScriptRunsInputAndOutput(t *testing.T) {
 	result := run(a, `console.log(context.Args); console.error("oh"); logs.LogInfo("note"); return { a: "<" }`, "--json", "--", "a,b", "-c")
 	equal(t, result, apptest.Result{Stdout: "[\"a,b\",\"-c\"]\n{\"a\":\"<\"}\n", Stderr: "oh\nnote\n"})
 
+	equal(t, run(a, `console.log(context.Args)`, "a", "", "--", "--json", "--").Value(t), `["a","","--json","--"]`)
+	equal(t, run(a, `return context.Args`, "a", "b", "--json").Value(t), `["a","b"]`)
+
 	fails(t, run(a, "\n  null.x"), "stdin:2:8: TypeError")
 	fails(t, run(a, "context.Error('No.')"), "No.")
 	fails(t, run(a, "for (;;) {}", "--timeout", "50ms"), "timed out", "50ms")

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"shorturl/app/internal/api"
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/node"
@@ -30,8 +32,26 @@ type scriptCommands struct {
 
 type scriptRunCommand struct {
 	File    string        `arg:"" help:"The script, or - for standard input."`
-	Args    []string      `arg:"" optional:"" name:"arg" sep:"none" help:"The script's context.Args. Put -- before any that starts with a dash."`
+	Args    scriptArgs    `arg:"" optional:"" name:"arg" help:"The script's context.Args. Put -- before any that starts with a dash."`
 	Timeout time.Duration `placeholder:"SPAN" help:"Stop the script after this long, such as 30s. Default: no limit."`
+}
+
+// scriptArgs may have "--" in their midst, where kong would end a plain list.
+type scriptArgs []string
+
+// Decode implements kong.MapperValue.
+func (a *scriptArgs) Decode(ctx *kong.DecodeContext) error {
+	for literal := false; ; {
+		switch token := ctx.Scan.Peek(); {
+		case !literal && token.Type == kong.UntypedToken && token.Value == "--":
+			literal = true
+			ctx.Scan.Pop()
+		case token.IsEOL() || !literal && !token.IsValue():
+			return nil
+		default:
+			*a = append(*a, fmt.Sprint(ctx.Scan.Pop().Value))
+		}
+	}
 }
 
 func (c *scriptRunCommand) Run(ctx context.Context, s *session) error {
