@@ -34,8 +34,8 @@ type changeMark struct {
 
 func queueChange(b *batch, codes []string) {
 	b.Queue(`INSERT INTO changes (codes) VALUES ($1)`, codes)
-	b.Queue(`DELETE FROM changes WHERE xid = ANY(ARRAY(
-		SELECT xid FROM changes WHERE made_at < now() - $1::interval LIMIT 10 FOR UPDATE SKIP LOCKED))`, 2*changesKept)
+	b.Queue(`DELETE FROM changes WHERE ctid = ANY(ARRAY(
+		SELECT ctid FROM changes WHERE made_at < now() - $1::interval LIMIT 10 FOR UPDATE SKIP LOCKED))`, 2*changesKept)
 }
 
 // Changes implements kv.SharedStore.
@@ -58,7 +58,8 @@ func (s *Store) Changes(ctx context.Context) (codes []string, complete bool, err
 			codes = append(codes, changed...)
 			return err
 		}, `SELECT codes FROM changes
-			WHERE xid >= pg_snapshot_xmin($1::text::pg_snapshot) AND NOT pg_visible_in_snapshot(xid, $1::text::pg_snapshot) LIMIT $2`,
+			WHERE xid >= pg_snapshot_xmin($1::text::pg_snapshot) AND xid < pg_snapshot_xmax(pg_current_snapshot())
+			AND NOT pg_visible_in_snapshot(xid, $1::text::pg_snapshot) LIMIT $2`,
 			feed.since.snapshot, maxChangeRows)
 	}
 	if err := s.readAll(ctx, &b); err != nil {

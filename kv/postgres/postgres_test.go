@@ -26,6 +26,7 @@ func TestSharing(t *testing.T) {
 		"ResolveReadsOneIndexOrShard":   resolveReadsOneIndexOrShard,
 		"ChangesReachOtherNodes":        changesReachOtherNodes,
 		"ChangesThatCommitLateAreSeen":  changesThatCommitLateAreSeen,
+		"RestoredChangesDoNoHarm":       restoredChangesDoNoHarm,
 		"CapHoldsAgainstAnUnseenCreate": capHoldsAgainstAnUnseenCreate,
 		"BadWriteFailsAlone":            badWriteFailsAlone,
 		"RetirementRacesVisits":         retirementRacesVisits,
@@ -189,6 +190,20 @@ func changesThatCommitLateAreSeen(t *testing.T, url string) {
 	must(t, err)
 	if got := changes(t, store, true); !slices.Equal(got, []string{"late"}) {
 		t.Errorf("got %q, want the change that began first and committed last", got)
+	}
+}
+
+func restoredChangesDoNoHarm(t *testing.T, url string) {
+	store := open(t, url)
+	create(t, store, "edited")
+	pgtest.Exec(t, url, `INSERT INTO changes VALUES ('1000000000000', now(), '{future}'), ('3', now() - interval '1 day', '{old}')`)
+	changes(t, store, false)
+	retitle(t, store, "edited")
+	if got := changes(t, store, true); !slices.Equal(got, []string{"edited"}) {
+		t.Errorf("got %q, want only the change made here", got)
+	}
+	if left := column(t, connect(t, url), "SELECT codes[1] FROM changes ORDER BY 1"); !slices.Equal(left, []string{"edited", "future"}) {
+		t.Errorf("the table has %q, want the old row gone", left)
 	}
 }
 

@@ -94,10 +94,12 @@ INSERT INTO redirect_audit_size VALUES (0);
 CREATE SEQUENCE audit_ids;
 
 -- The codes that recent transactions changed, for the nodes' caches.
+-- After pg_restore on another server, it can have any xid, also one that is yet to be given out.
 CREATE TABLE changes (
-    xid     xid8 PRIMARY KEY DEFAULT pg_current_xact_id(),
-    made_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    codes   text[] NOT NULL
+    xid     xid8 DEFAULT pg_current_xact_id(),
+    made_at timestamptz DEFAULT clock_timestamp(),
+    codes   text[] NOT NULL,
+    PRIMARY KEY (xid, made_at)
 );
 CREATE INDEX changes_by_age ON changes (made_at);
 
