@@ -46,7 +46,7 @@ func linkPages() pager {
 		err = db.query(eachRow(func(r row) {
 			after, codes, byCode[r.code] = r.link.ID, append(codes, r.code), &kv.LinkRecord{Link: *r.link}
 			records = append(records, kv.Record{Link: byCode[r.code]})
-		}), selectRows+`WHERE id > $1 ORDER BY id LIMIT $2`, after, pageSize)
+		}), selectRows+`WHERE url_hash IS NULL AND id > $1 ORDER BY id LIMIT $2`, after, pageSize)
 		if err != nil || len(records) == 0 {
 			return nil, false, err
 		}

@@ -19,7 +19,7 @@ const (
 // monitor watches the database on a connection of its own. While the database is away, the monitor alone tries to
 // reach it: operations fail at once, and those under way are cut short.
 type monitor struct {
-	config *pgx.ConnConfig
+	primary *route
 	// conn is nil while the database is away.
 	conn *pgx.Conn
 	// dropPooled closes the store's connections, which may be dead or lead to a former primary.
@@ -32,9 +32,9 @@ type monitor struct {
 	done   chan struct{}
 }
 
-func startMonitor(conn *pgx.Conn, dropPooled func()) *monitor {
+func startMonitor(primary *route, conn *pgx.Conn, dropPooled func()) *monitor {
 	ctx, cancel := context.WithCancel(context.Background())
-	m := &monitor{config: conn.Config(), dropPooled: dropPooled, cancel: cancel, done: make(chan struct{})}
+	m := &monitor{primary: primary, dropPooled: dropPooled, cancel: cancel, done: make(chan struct{})}
 	m.arrive(conn)
 	go m.run(ctx)
 	return m
@@ -80,13 +80,13 @@ func (m *monitor) probe(ctx context.Context) {
 			m.leave(fmt.Errorf("%w: PostgreSQL has not answered for %s", kv.ErrUnavailable, probeTimeout))
 		}
 		m.disconnect()
-		m.dropPooled()
 	}
 	// A connection that was merely closed is no outage, unless no new one can be had.
-	conn, err := pgx.ConnectConfig(ctx, m.config)
+	conn, err := m.primary.search(ctx)
+	m.dropPooled()
 	switch {
 	case err != nil:
-		m.leave(explain(ctx, err))
+		m.leave(err)
 	case m.presence().Err() != nil:
 		m.arrive(conn)
 	default:

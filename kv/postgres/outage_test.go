@@ -35,7 +35,7 @@ func TestFailover(t *testing.T) {
 	t.Parallel()
 	primary := pgtest.Start(t)
 	standby := primary.Standby()
-	store := open(t, pgtest.URL(standby, primary))
+	store := open(t, pgtest.URL(primary, standby))
 	create(t, store, "before")
 	changes(t, store, false)
 
@@ -47,8 +47,13 @@ func TestFailover(t *testing.T) {
 
 	standby.Promote()
 	eventually(t, func() error { _, err := store.Resolve(t.Context(), "before"); return err })
-	eventually(t, func() error { _, err := store.Create(t.Context(), []kv.NewLink{request("after")}); return err })
 	changes(t, store, false)
+
+	// The first write needs a new connection, which must not go to the former primary.
+	primary.Restart()
+	create(t, store, "after")
+	_, err := open(t, pgtest.URL(standby)).Resolve(t.Context(), "after")
+	must(t, err)
 
 	must(t, store.Close())
 	requireAway(t, store)

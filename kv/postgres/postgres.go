@@ -42,17 +42,22 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	primary := &route{config: config.ConnConfig.Copy()}
+	config.ConnConfig.DialFunc = primary.follow
+	conn, err := primary.search(ctx)
 	if err != nil {
-		return nil, explain(ctx, err)
+		return nil, err
 	}
 	s := &Store{}
-	if err := errors.Join(migrate(session{ctx, conn}), s.openPools(ctx, config)); err != nil {
+	if err = migrate(session{ctx, conn}); err == nil {
+		err = s.openPools(ctx, config)
+	}
+	if err != nil {
 		s.closePools()
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	s.Registry = registry.New(documentBackend{s})
-	s.monitor = startMonitor(conn, func() {
+	s.monitor = startMonitor(primary, conn, func() {
 		s.reads.Reset()
 		s.writes.Reset()
 	})

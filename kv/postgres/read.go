@@ -158,9 +158,10 @@ func scanLinks(db session, query kv.LinkQuery) (page kv.LinkPage, err error) {
 }
 
 // inScope returns the condition that a link is in a scope, and args with the condition's parameters appended.
+// Each condition fits one index alone.
 func inScope(scope kv.Scope, args ...any) (string, []any) {
 	if scope.SiteID == 0 {
-		return fmt.Sprintf(`tenant_id = $%d`, len(args)+1), append(args, scope.TenantID)
+		return fmt.Sprintf(`url IS NOT NULL AND tenant_id = $%d`, len(args)+1), append(args, scope.TenantID)
 	}
 	return fmt.Sprintf(`tenant_id = $%d AND site_id = $%d`, len(args)+1, len(args)+2), append(args, scope.TenantID, scope.SiteID)
 }

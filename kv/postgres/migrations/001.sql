@@ -17,8 +17,10 @@ CREATE TABLE links (
     extras     json,
     url_hash   bytea
 );
-CREATE INDEX links_by_id ON links (id) WHERE id IS NOT NULL;
-CREATE INDEX links_by_tenant ON links (tenant_id, id) WHERE id IS NOT NULL;
+-- The first two conditions both mean "is a link". They differ so that a query can use only the index meant for it:
+-- the planner would otherwise look for a small tenant's or site's links among everyone's.
+CREATE INDEX links_by_id ON links (id) WHERE url_hash IS NULL AND id IS NOT NULL;
+CREATE INDEX links_by_tenant ON links (tenant_id, id) WHERE url IS NOT NULL;
 CREATE INDEX links_by_site ON links (tenant_id, site_id, id) WHERE site_id IS NOT NULL;
 CREATE INDEX links_by_expiry ON links (expires_at, tenant_id, site_id) WHERE expires_at IS NOT NULL;
 CREATE SEQUENCE link_ids;
