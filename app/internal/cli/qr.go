@@ -1,3 +1,51 @@
 package cli
 
-type qrCommands struct{}
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"shorturl/app/internal/qrcode"
+	"shorturl/app/internal/wire"
+)
+
+type qrCommands struct {
+	QR qrCommand `cmd:"" name:"qr" help:"Show a link's QR code, or save it as SVG or PNG."`
+}
+
+type qrCommand struct {
+	Link   codeArgument `embed:""`
+	Output string       `short:"o" placeholder:"FILE" help:"Write it to this file, whose name ends in .svg or .png."`
+}
+
+func (c *qrCommand) Run(ctx context.Context, s *session) error {
+	formats := map[string]func(qrcode.Code) []byte{".svg": qrcode.Code.SVG, ".png": qrcode.Code.PNG}
+	draw := formats[strings.ToLower(filepath.Ext(c.Output))]
+	if c.Output != "" && draw == nil {
+		return usagef("the name after --output must end in .svg or .png")
+	}
+	link, err := ask[wire.Link](ctx, s, existingStore, linkPath(c.Link.Code, "get"), body{})
+	if err != nil {
+		return err
+	}
+	code, err := qrcode.New(link.ShortURL)
+	if err != nil {
+		return err
+	}
+	if c.Output != "" {
+		if err := os.WriteFile(c.Output, draw(code), 0o666); err != nil {
+			return err
+		}
+	} else if !s.JSON {
+		file, isFile := s.Stdout.(*os.File)
+		fmt.Fprint(s.Stdout, code.Text(isFile && term.IsTerminal(int(file.Fd()))))
+	}
+	if !link.Permanent {
+		fmt.Fprintf(s.Stderr, "The link expires at %s (%s). To keep a printed code alive: shorturl update %s --permanent\n", link.ExpiresAt, link.TimeZone, link.Code)
+	}
+	return s.print(link, row{link.ShortURL})
+}

@@ -1,6 +1,36 @@
 package node
 
-import "context"
+import (
+	"context"
+	"fmt"
+
+	"shorturl/app/internal/console"
+)
 
 // addConsole mounts the console on the site.
-func (s *Server) addConsole(context.Context) error { return nil }
+func (s *Server) addConsole(ctx context.Context) error {
+	pages, err := console.New(console.Options{
+		Config: s.Config, BaseURL: s.BaseURL, Links: s.Links, Accounts: s.Accounts, Jobs: s.Store,
+		Scripts: s.Scripts, Proxies: s.Proxies, Now: s.Now, Log: s.Log,
+	})
+	if err != nil {
+		return err
+	}
+	s.Site.Mount(console.Folder, pages)
+	s.Site.SetHome(console.Folder)
+	s.offerSetUp(ctx, pages)
+	return nil
+}
+
+// offerSetUp cannot fail the start, since a server on a full disk must still redirect.
+func (s *Server) offerSetUp(ctx context.Context, pages *console.Console) {
+	switch link, err := pages.NewSetUpLink(ctx); {
+	case err != nil:
+		s.Log.Warn(`cannot make a set-up link for the console; "shorturl user passwd admin" sets a password too`, "error", err)
+	case link == "":
+	case s.Config.Log.Format == "json": // a line of plain text would break the log's reader
+		s.Log.Warn("no administrator has a password; this link sets one", "link", link, "valid_for", console.SetUpLife.String())
+	default:
+		fmt.Fprintf(s.Notices, "\nTo use the console, choose a password for admin (the link works once, for %.0f minutes):\n  %s\n\n", console.SetUpLife.Minutes(), link)
+	}
+}

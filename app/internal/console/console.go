@@ -1,0 +1,196 @@
+// Package console is the web console: server-rendered pages that are one more door to the services. What a role may
+// do, and what a link may be, is decided there and not here.
+package console
+
+import (
+	"html/template"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/julienschmidt/httprouter"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/config"
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/i18n"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/proxies"
+	"shorturl/app/internal/ratelimit"
+	"shorturl/app/internal/scripts"
+	"shorturl/app/internal/web"
+	"shorturl/assets"
+	"shorturl/kv"
+)
+
+// Folder is where the console is, under the base path.
+const Folder = "/admin/"
+
+const (
+	maxFormBody = 1 << 20
+	policy      = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Options are what a Console is made of.
+type Options struct {
+	Config   *config.Config
+	BaseURL  string
+	Links    *links.Service
+	Accounts *accounts.Service
+	// Jobs keeps the set-up links, so that they work on every node.
+	Jobs    kv.JobStore
+	Scripts *scripts.Set
+	Proxies *proxies.Trusted
+	Now     func() time.Time
+	Log     *slog.Logger
+}
+
+// Console serves the pages under Folder.
+type Console struct {
+	Options
+	// root is the path of the first page, with its last slash.
+	root    string
+	zone    *time.Location
+	router  *httprouter.Router
+	origins *http.CrossOriginProtection
+	limiter *ratelimit.Limiter[string]
+	uploads chan struct{}
+	texts   map[string]i18n.Texts
+	files   map[string]http.Handler
+	// templates are parsed on first use, which a node that only redirects is spared.
+	templates func() (*template.Template, error)
+}
+
+// New returns the console.
+func New(options Options) (*Console, error) {
+	base, err := url.Parse(options.BaseURL)
+	if err != nil {
+		return nil, err
+	}
+	c := &Console{
+		Options: options, root: base.Path + Folder, zone: options.Config.Server.TimeZone.Location,
+		router: &httprouter.Router{}, origins: http.NewCrossOriginProtection(),
+		limiter: ratelimit.PerMinute[string](options.Config.RateLimit.APIPerMinute),
+		uploads: make(chan struct{}, uploadsAtOnce), files: map[string]http.Handler{},
+		templates: sync.OnceValues(func() (*template.Template, error) {
+			return template.ParseFS(assets.Files(), "console/templates/*.html")
+		}),
+	}
+	if c.texts, err = i18n.Load(assets.Files(), "console/locales"); err != nil {
+		return nil, err
+	}
+	// On plain HTTP a browser sends only Origin, and a proxy may have replaced the Host that it is compared with.
+	if err := c.origins.AddTrustedOrigin(base.Scheme + "://" + base.Host); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"console.css", "console.js", "icon.svg"} {
+		c.files[name] = web.File("console/static/" + name)
+	}
+	for _, route := range Routes() {
+		c.router.Handle(route.Method, c.root+route.Path, c.handler(route))
+		if route.Method == http.MethodGet {
+			c.router.Handle(http.MethodHead, c.root+route.Path, c.handler(route))
+		}
+	}
+	absent := c.handler(Route{handle: func(*Console, *request) error { return errNoPage }})
+	c.router.NotFound = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { absent(w, r, nil) })
+	return c, nil
+}
+
+func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", policy)
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	// Under no-referrer, browsers would send "Origin: null" with the console's own forms.
+	header.Set("Referrer-Policy", "same-origin")
+	c.router.ServeHTTP(w, r)
+}
+
+func (c *Console) handler(route Route) httprouter.Handle {
+	return func(w http.ResponseWriter, incoming *http.Request, params httprouter.Params) {
+		r := c.newRequest(w, incoming, params)
+		if err := c.serve(route, r); err != nil {
+			c.showError(r, err)
+		}
+	}
+}
+
+func (c *Console) serve(route Route, r *request) error {
+	if c.origins.Check(r.Request) != nil {
+		return refusal{status: http.StatusForbidden, key: "error.cross_site"}
+	}
+	if !route.public {
+		if err := c.admit(r, route.needs); fault.Is(err, fault.Unauthorized) {
+			return c.askToSignIn(r)
+		} else if err != nil {
+			return err
+		}
+	}
+	if !route.upload {
+		r.Body = http.MaxBytesReader(r.w, r.Body, maxFormBody)
+		if err := r.ParseForm(); err != nil {
+			return unreadable(err)
+		}
+	}
+	return route.handle(c, r)
+}
+
+// admit finds out who is asking, and in which tenant. The tenant is part of every URL and not of the session, so a
+// form acts on the tenant that its page showed.
+func (c *Console) admit(r *request, needs accounts.Permission) (err error) {
+	if r.actor, err = c.identify(r); err != nil {
+		r.actor = accounts.Actor{}
+		return err
+	}
+	r.actor.Address, r.homeTenant = c.Proxies.Client(r.Request).String(), r.actor.TenantID
+	if wait := c.limiter.Take(r.actor.Name, c.Now()); wait > 0 {
+		return fault.Limited(wait, "requests by this user (rate_limit.api_per_minute)")
+	}
+	tenantID, err := wholeNumber("tenant", r.URL.Query().Get("tenant"))
+	if err != nil {
+		return err
+	}
+	inTenant, err := c.Accounts.InTenant(r.Context(), r.actor, tenantID)
+	if err != nil {
+		return err
+	}
+	if r.actor = inTenant; needs != "" {
+		return r.actor.Require(needs)
+	}
+	return nil
+}
+
+func (c *Console) serveFile(r *request) error {
+	file, found := c.files[r.params.ByName("name")]
+	if !found {
+		return errNoPage
+	}
+	file.ServeHTTP(r.w, r.Request)
+	return nil
+}
+
+// href returns the address of a page in the request's tenant. Query has names and values in turn; empty values are
+// left out.
+func (c *Console) href(r *request, path string, query ...string) string {
+	values := url.Values{}
+	if r.actor.TenantID != r.homeTenant {
+		values.Set("tenant", strconv.FormatInt(r.actor.TenantID, 10))
+	}
+	for i := 0; i+1 < len(query); i += 2 {
+		if query[i+1] != "" {
+			values.Set(query[i], query[i+1])
+		}
+	}
+	return (&url.URL{Path: c.root + path, RawQuery: values.Encode()}).String()
+}
+
+// goTo ends a form's request with a page that can be reloaded. The query "done" names a text for that page to show.
+func (c *Console) goTo(r *request, path string, query ...string) error {
+	http.Redirect(r.w, r.Request, c.href(r, path, query...), http.StatusSeeOther)
+	return nil
+}

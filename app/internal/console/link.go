@@ -1,0 +1,159 @@
+package console
+
+import (
+	"mime"
+	"net/http"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/links"
+	"shorturl/app/internal/qrcode"
+	"shorturl/kv"
+)
+
+var (
+	errShared = refusal{status: http.StatusConflict, key: "shared.warning"}
+	errStale  = refusal{status: http.StatusConflict, key: "error.stale"}
+)
+
+// linkPage is the data of the pages of one link.
+type linkPage struct {
+	Link *shownLink
+	// Report is nil for a role that may not read statistics.
+	Report    *report
+	Revisions []revision
+	// Older is the cursor of the next page of revisions, or 0.
+	Older int64
+}
+
+// link returns the link that the path names.
+func (c *Console) link(r *request) (*shownLink, error) {
+	link, err := c.Links.Get(r.Context(), r.actor, r.params.ByName("code"))
+	if err != nil {
+		return nil, err
+	}
+	return c.show(r, link), nil
+}
+
+func (c *Console) showLink(r *request) error {
+	link, err := c.link(r)
+	if err != nil {
+		return err
+	}
+	page := linkPage{Link: link}
+	if r.actor.Can(accounts.BrowseLinks) {
+		span := c.spanOf(r)
+		stats, err := c.Links.Stats(r.Context(), r.actor, link.Code, span.Period)
+		if err != nil {
+			return err
+		}
+		page.Report = newReport(span, stats)
+	}
+	return c.render(r, "link", page)
+}
+
+func (c *Console) serveSVG(r *request) error {
+	return c.serveQR(r, ".svg", "image/svg+xml", qrcode.Code.SVG)
+}
+
+func (c *Console) servePNG(r *request) error {
+	return c.serveQR(r, ".png", "image/png", qrcode.Code.PNG)
+}
+
+func (c *Console) serveQR(r *request, extension, contentType string, draw func(qrcode.Code) []byte) error {
+	link, err := c.link(r)
+	if err != nil {
+		return err
+	}
+	code, err := qrcode.New(link.ShortURL)
+	if err != nil {
+		return err
+	}
+	r.w.Header().Set("Content-Type", contentType)
+	r.w.Header().Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": link.Code + extension}))
+	r.w.Write(draw(code))
+	return nil
+}
+
+func (c *Console) showEdit(r *request) error {
+	link, err := c.link(r)
+	if err != nil {
+		return err
+	}
+	return c.renderForm(r, "link-edit", linkPage{Link: link}, formOf(&link.Link, c.zone))
+}
+
+func (c *Console) editLink(r *request) error {
+	link, err := c.link(r)
+	if err != nil {
+		return err
+	}
+	shown := formOf(&link.Link, c.zone)
+	if r.PostForm.Get("Revision") != shown.Get("Revision") {
+		r.Form.Set("Revision", shown.Get("Revision")) // so that sending it once more overrides
+		return c.again(r, "link", errStale, c.showEdit)
+	}
+	fields, err := fieldsOf(shown, r.PostForm, c.zone)
+	if err == nil {
+		err = c.update(r, &link.Link, fields)
+	}
+	if err != nil {
+		return c.again(r, "link", err, c.showEdit)
+	}
+	return c.goTo(r, link.Path, "done", "saved")
+}
+
+func (c *Console) update(r *request, link *kv.Link, fields links.Fields) error {
+	if retargets(&fields) {
+		if err := warnIfShared(r, link); err != nil {
+			return err
+		}
+	}
+	_, err := c.Links.Update(r.Context(), r.actor, link.Code, fields)
+	return err
+}
+
+func warnIfShared(r *request, link *kv.Link) error {
+	if link.Shared && r.PostForm.Get("Confirmed") == "" {
+		return errShared
+	}
+	return nil
+}
+
+func (c *Console) keepLink(r *request) error {
+	link, err := c.Links.Update(r.Context(), r.actor, r.params.ByName("code"), links.Fields{Permanent: new(true)})
+	if err != nil {
+		return err
+	}
+	return c.goTo(r, c.show(r, link).Path, "done", "kept")
+}
+
+// deletable returns the link that the path names, if the actor may delete it.
+func (c *Console) deletable(r *request) (*shownLink, error) {
+	link, err := c.link(r)
+	if err == nil && !link.Deletable {
+		err = r.actor.Require(accounts.EditLinks)
+	}
+	return link, err
+}
+
+func (c *Console) showDelete(r *request) error {
+	link, err := c.deletable(r)
+	if err != nil {
+		return err
+	}
+	return c.render(r, "link-delete", linkPage{Link: link})
+}
+
+func (c *Console) deleteLink(r *request) error {
+	link, err := c.deletable(r)
+	if err != nil {
+		return err
+	}
+	if err = warnIfShared(r, &link.Link); err == nil {
+		err = c.Links.Delete(r.Context(), r.actor, link.Code)
+	}
+	if err != nil {
+		return c.again(r, "link", err, c.showDelete)
+	}
+	return c.goTo(r, "", "done", "deleted")
+}

@@ -1,0 +1,89 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"strconv"
+
+	"shorturl/app/internal/fault"
+)
+
+// refusal is an error of the console's own: about a form as such, and not about what it asks for.
+type refusal struct { //nolint:errname // it reads as what a handler answers
+	status     int
+	field, key string
+}
+
+func (r refusal) Error() string { return r.key }
+
+var errNoPage = refusal{status: http.StatusNotFound, key: "error.no_page"}
+
+func invalid(field, key string) error {
+	return refusal{status: http.StatusBadRequest, field: field, key: key}
+}
+
+func unreadable(err error) error {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return refusal{status: http.StatusRequestEntityTooLarge, key: "error.too_large"}
+	}
+	return invalid("", "error.unreadable")
+}
+
+// problem is an error as a page shows it.
+type problem struct {
+	status int
+	// Field is the input at fault, or "". Row tells apart the inputs that share a name.
+	Field string
+	Row   int
+	// Text is in the reader's language. Detail is the service's English, where Text cannot say as much.
+	Text, Detail string
+	// Confirm says that the same form goes through if it is sent with Confirmed.
+	Confirm bool
+}
+
+// rowPattern matches the service's name for a part of a rule, such as Rules[2].Url.
+var rowPattern = regexp.MustCompile(`^(\w+)\[(\d+)\](.*)$`)
+
+// explain puts an error into the reader's language. Subject tells apart the fields that forms name alike.
+func (c *Console) explain(r *request, subject string, err error) *problem {
+	if own, ok := errors.AsType[refusal](err); ok {
+		return &problem{status: own.status, Field: own.field, Text: r.texts[own.key], Confirm: own == errShared}
+	}
+	failure := fault.From(err)
+	if failure.Cause != nil && r.Context().Err() == nil {
+		c.Log.Error("a console request failed", "path", r.URL.Path, "error", failure.Cause)
+	}
+	if failure.RetryAfter > 0 {
+		r.w.Header().Set("Retry-After", strconv.Itoa(int(failure.RetryAfter.Seconds())))
+	}
+	p := &problem{status: failure.Code.Status(), Field: failure.Field, Text: r.texts["error."+string(failure.Code)]}
+	if parts := rowPattern.FindStringSubmatch(p.Field); parts != nil {
+		p.Field = parts[1] + parts[3]
+		p.Row, _ = strconv.Atoi(parts[2])
+	}
+	switch text := r.texts["invalid."+subject+"."+p.Field]; {
+	case failure.Code == fault.InvalidRequest && text != "":
+		p.Text = text
+	case failure.Code == fault.InvalidRequest || p.Field == "":
+		p.Detail = failure.Message
+	}
+	return p
+}
+
+// again shows a form's page once more, with what was typed and what is wrong with it.
+func (c *Console) again(r *request, subject string, err error, show func(*request) error) error {
+	r.problem = c.explain(r, subject, err)
+	if field := r.problem.Field; !r.Form.Has(field) && !r.Form.Has(field+".Url") {
+		r.problem.Field = ""
+	}
+	return show(r)
+}
+
+func (c *Console) showError(r *request, err error) {
+	r.problem = c.explain(r, "", err)
+	if err := c.render(r, "error", nil); err != nil {
+		c.Log.Error("cannot show the console's error page", "error", err)
+		http.Error(r.w, r.problem.Text, r.problem.status)
+	}
+}

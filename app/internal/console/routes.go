@@ -1,0 +1,73 @@
+package console
+
+import (
+	"net/http"
+
+	"shorturl/app/internal/accounts"
+)
+
+// Route is a page, or what a form is sent to. Its Path is under Folder.
+type Route struct {
+	Method, Path string
+
+	handle func(*Console, *request) error
+	// public routes need no sign-in.
+	public bool
+	// needs refuses early what the service would refuse, so that no role is shown a form that it cannot send.
+	needs accounts.Permission
+	// upload routes read their own body.
+	upload bool
+}
+
+// Routes returns every route of the console.
+func Routes() []Route {
+	const (
+		get, post      = http.MethodGet, http.MethodPost
+		create, browse = accounts.CreateLinks, accounts.BrowseLinks
+		edit, admin    = accounts.EditLinks, accounts.Administer
+	)
+	return []Route{
+		{Method: get, Path: "static/:name", handle: (*Console).serveFile, public: true},
+		{Method: get, Path: "set-up", handle: (*Console).showSetUp, public: true},
+		{Method: post, Path: "set-up", handle: (*Console).setUp, public: true},
+		{Method: get, Path: "sign-in", handle: (*Console).showSignIn, public: true},
+		{Method: post, Path: "sign-in", handle: (*Console).signIn, public: true},
+		{Method: post, Path: "sign-out", handle: (*Console).signOut, public: true},
+		{Method: get, Path: "account", handle: (*Console).showAccount},
+		{Method: post, Path: "account/display", handle: (*Console).setDisplay},
+		{Method: post, Path: "account/password", handle: (*Console).changePassword},
+
+		{Method: get, Path: "", handle: (*Console).showLinks},
+		{Method: post, Path: "", handle: (*Console).createLink, needs: create},
+		{Method: get, Path: "links/:code", handle: (*Console).showLink},
+		{Method: get, Path: "links/:code/qr.svg", handle: (*Console).serveSVG},
+		{Method: get, Path: "links/:code/qr.png", handle: (*Console).servePNG},
+		{Method: get, Path: "links/:code/edit", handle: (*Console).showEdit, needs: edit},
+		{Method: post, Path: "links/:code/edit", handle: (*Console).editLink, needs: edit},
+		{Method: post, Path: "links/:code/keep", handle: (*Console).keepLink, needs: edit},
+		{Method: get, Path: "links/:code/history", handle: (*Console).showHistory, needs: browse},
+		{Method: post, Path: "links/:code/history", handle: (*Console).undo, needs: edit},
+		{Method: get, Path: "links/:code/delete", handle: (*Console).showDelete, needs: create},
+		{Method: post, Path: "links/:code/delete", handle: (*Console).deleteLink, needs: create},
+		{Method: get, Path: "overview", handle: (*Console).showOverview, needs: browse},
+
+		{Method: get, Path: "transfer", handle: (*Console).showTransfer, needs: browse},
+		{Method: post, Path: "transfer", handle: (*Console).importLinks, needs: edit, upload: true},
+		{Method: get, Path: "transfer/links.csv", handle: (*Console).exportLinks, needs: browse},
+
+		{Method: get, Path: "users", handle: (*Console).showUsers, needs: admin},
+		{Method: post, Path: "users", handle: (*Console).addUser, needs: admin},
+		{Method: get, Path: "users/:name", handle: (*Console).showUser, needs: admin},
+		{Method: post, Path: "users/:name", handle: (*Console).updateUser, needs: admin},
+		{Method: post, Path: "users/:name/delete", handle: (*Console).deleteUser, needs: admin},
+		{Method: get, Path: "keys", handle: (*Console).showKeys, needs: admin},
+		{Method: post, Path: "keys", handle: (*Console).addKey, needs: admin},
+		{Method: post, Path: "keys/:id/revoke", handle: (*Console).revokeKey, needs: admin},
+		{Method: get, Path: "tenants", handle: (*Console).showTenants, needs: admin},
+		{Method: post, Path: "tenants", handle: (*Console).addTenant, needs: admin},
+		{Method: post, Path: "tenants/:id", handle: (*Console).renameTenant, needs: admin},
+		{Method: get, Path: "audit", handle: (*Console).showAudit, needs: admin},
+		{Method: get, Path: "system", handle: (*Console).showSystem, needs: admin},
+		{Method: post, Path: "system/purge", handle: (*Console).purge, needs: admin},
+	}
+}

@@ -1,0 +1,124 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
+	"shorturl/app/internal/i18n"
+)
+
+const displayLife = 365 * day
+
+// identify goes by a session before the proxy's header, so that an admin can sign in from behind single sign-on.
+func (c *Console) identify(r *request) (accounts.Actor, error) {
+	if token := r.cookie(sessionCookie); token != "" {
+		actor, err := c.Accounts.SessionActor(r.Context(), token)
+		if !fault.Is(err, fault.Unauthorized) {
+			r.hasSession = err == nil
+			return actor, err
+		}
+	}
+	if auth := &c.Config.Auth; auth.TrustedHeader != "" {
+		if name := c.Proxies.Header(r.Request, auth.TrustedHeader); name != "" {
+			return c.Accounts.ProxyActor(r.Context(), name, auth.TrustedHeaderRole)
+		}
+	}
+	return accounts.Actor{}, fault.New(fault.Unauthorized, "Sign in first.")
+}
+
+func (c *Console) askToSignIn(r *request) error {
+	if r.Method == http.MethodPost {
+		return c.goTo(r, "sign-in", "done", "session_ended")
+	}
+	page := url.URL{Path: strings.TrimPrefix(r.URL.Path, c.root), RawQuery: r.URL.RawQuery}
+	return c.goTo(r, "sign-in", "next", page.String())
+}
+
+func (c *Console) showSignIn(r *request) error {
+	needsSetUp, err := c.Accounts.NeedsSetUp(r.Context())
+	if err != nil {
+		return err
+	}
+	return c.render(r, "sign-in", struct{ NeedsSetUp bool }{needsSetUp})
+}
+
+func (c *Console) signIn(r *request) error {
+	err := c.startSession(r, strings.TrimSpace(r.PostForm.Get("Name")), r.PostForm.Get("Password"))
+	if fault.Is(err, fault.Unauthorized) {
+		err = refusal{status: http.StatusUnauthorized, field: "Password", key: "error.sign_in"}
+	}
+	if err != nil {
+		return c.again(r, "sign_in", err, c.showSignIn)
+	}
+	http.Redirect(r.w, r.Request, c.within(r.Form.Get("next")), http.StatusSeeOther)
+	return nil
+}
+
+// within reads an address as that of a page of the console, whatever it says.
+func (c *Console) within(address string) string {
+	page, err := url.Parse(address)
+	if err != nil {
+		page = &url.URL{}
+	}
+	return (&url.URL{Path: c.root + path.Clean("/" + page.Path)[1:], RawQuery: page.Query().Encode()}).String()
+}
+
+func (c *Console) startSession(r *request, name, password string) error {
+	token, err := c.Accounts.SignIn(r.Context(), name, password, c.Proxies.Client(r.Request))
+	if err == nil {
+		c.setCookie(r, sessionCookie, token, accounts.SessionLife)
+	}
+	return err
+}
+
+func (c *Console) signOut(r *request) error {
+	if token := r.cookie(sessionCookie); token != "" {
+		if err := c.Accounts.SignOut(r.Context(), token); err != nil {
+			return err
+		}
+	}
+	c.setCookie(r, sessionCookie, "", 0)
+	return c.goTo(r, "sign-in", "done", "signed_out")
+}
+
+func (c *Console) showAccount(r *request) error {
+	r.Form.Set("Language", r.choice(languageCookie, i18n.Languages()))
+	r.Form.Set("Theme", r.choice(themeCookie, themes()))
+	return c.render(r, "account", nil)
+}
+
+func (c *Console) setDisplay(r *request) error {
+	c.setCookie(r, languageCookie, url.QueryEscape(r.PostForm.Get("Language")), displayLife)
+	c.setCookie(r, themeCookie, url.QueryEscape(r.PostForm.Get("Theme")), displayLife)
+	return c.goTo(r, "account", "done", "saved")
+}
+
+// changePassword ends all the user's sessions, and starts a new one for this browser.
+func (c *Console) changePassword(r *request) error {
+	password, err := newPassword(r)
+	if err == nil {
+		err = c.Accounts.ChangePassword(r.Context(), r.actor, r.PostForm.Get("Current"), password, c.Proxies.Client(r.Request))
+	}
+	if fault.Is(err, fault.Unauthorized) {
+		err = invalid("Current", "error.current_password")
+	}
+	if err != nil {
+		return c.again(r, "user", err, c.showAccount)
+	}
+	if err := c.startSession(r, r.actor.Name, password); err != nil {
+		return err
+	}
+	return c.goTo(r, "account", "done", "password")
+}
+
+func newPassword(r *request) (string, error) {
+	password := r.PostForm.Get("Password")
+	if password != r.PostForm.Get("Again") {
+		return "", invalid("Again", "error.passwords_differ")
+	}
+	return password, nil
+}

@@ -1,0 +1,221 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/config"
+	"shorturl/kv"
+)
+
+// view is the dot of every template: the page's own Data, and what all pages share.
+type view struct {
+	c *Console
+	r *request
+
+	Data     any
+	Language string
+	Theme    string
+	Actor    accounts.Actor
+	Tenant   kv.Tenant
+	// Tenants are those that the actor may switch to.
+	Tenants []kv.Tenant
+	Form    url.Values
+	Problem *problem
+}
+
+func (c *Console) render(r *request, page string, data any) error {
+	return c.renderForm(r, page, data, r.Form)
+}
+
+// renderForm fills a page's inputs with the given values, unless it is being shown again with what was typed.
+func (c *Console) renderForm(r *request, page string, data any, form url.Values) error {
+	v := view{c: c, r: r, Data: data, Language: r.language, Theme: r.choice(themeCookie, themes()), Actor: r.actor, Form: form, Problem: r.problem}
+	status := http.StatusOK
+	if r.problem != nil {
+		status, v.Form = r.problem.status, r.Form
+	}
+	if r.actor.Name != "" {
+		// The frame does without these when the store is away, or the role may not list tenants.
+		v.Tenant, _ = c.Accounts.Tenant(r.Context(), r.actor)
+		v.Tenants, _ = c.Accounts.Tenants(r.Context(), r.actor)
+	}
+	templates, err := c.templates()
+	if err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	if err := templates.ExecuteTemplate(&body, page+".html", v); err != nil {
+		return err
+	}
+	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	r.w.Header().Set("Content-Language", r.language)
+	r.w.WriteHeader(status)
+	r.w.Write(body.Bytes())
+	return nil
+}
+
+// With returns the view for a partial template.
+func (v view) With(data any) view {
+	v.Data = data
+	return v
+}
+
+// T returns a text in the reader's language.
+func (v view) T(key string, args ...any) (string, error) { return v.r.texts.Get(key, args...) }
+
+// N returns a text about a number of things.
+func (v view) N(key string, n any) (string, error) {
+	number := v.Number(n)
+	if number == "1" {
+		key += ".one"
+	}
+	return v.T(key, number)
+}
+
+// Named translates a name that comes from the store, if there is a text for it.
+func (v view) Named(group string, name any) string {
+	return cmp.Or(v.r.texts[fmt.Sprintf("%s.%s", group, name)], fmt.Sprint(name))
+}
+
+// Done says what the form that led here did.
+func (v view) Done() string { return v.r.texts["done."+v.r.URL.Query().Get("done")] }
+
+// Href returns the address of a page; query has names and values in turn.
+func (v view) Href(path string, query ...any) string {
+	texts := make([]string, len(query))
+	for i, item := range query {
+		texts[i] = fmt.Sprint(item)
+	}
+	return v.c.href(v.r, path, texts...)
+}
+
+// Static returns the address of a style sheet, script or icon.
+func (v view) Static(name string) string { return v.c.href(&request{}, "static/"+name) }
+
+// Here returns the address of this page with a part of its query replaced.
+func (v view) Here(name string, value any) string {
+	query := v.r.URL.Query()
+	for _, passing := range []string{"done", "created", "cursor"} {
+		query.Del(passing)
+	}
+	query.Set(name, fmt.Sprint(value))
+	for key := range query {
+		if query.Get(key) == "" {
+			query.Del(key)
+		}
+	}
+	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()
+}
+
+// OtherTenant is the id that a GET form must carry to stay in the tenant, or 0.
+func (v view) OtherTenant() int64 {
+	if v.Actor.TenantID == v.r.homeTenant {
+		return 0
+	}
+	return v.Actor.TenantID
+}
+
+// TenantName returns the name of one of Tenants.
+func (v view) TenantName(id int64) string {
+	if i := slices.IndexFunc(v.Tenants, func(tenant kv.Tenant) bool { return tenant.ID == id }); i >= 0 {
+		return v.Tenants[i].Name
+	}
+	return numberText(id)
+}
+
+func (v view) Config() *config.Config { return v.c.Config }
+func (v view) BaseURL() string        { return v.c.BaseURL }
+func (v view) HasSession() bool       { return v.r.hasSession }
+func (v view) CanCreate() bool        { return v.Actor.Can(accounts.CreateLinks) }
+func (v view) CanBrowse() bool        { return v.Actor.Can(accounts.BrowseLinks) }
+func (v view) CanEdit() bool          { return v.Actor.Can(accounts.EditLinks) }
+func (v view) CanAdminister() bool    { return v.Actor.Can(accounts.Administer) }
+
+// tab is an entry of a menu.
+type tab struct {
+	Name, Href string
+	Current    bool
+}
+
+// Tab returns the main menu's entry for a section.
+func (v view) Tab(section string) tab {
+	current, _, _ := strings.Cut(strings.TrimPrefix(v.r.URL.Path, v.c.root), "/")
+	entry := tab{Name: section, Href: v.Href(section), Current: section == cmp.Or(current, "links")}
+	if section == "links" {
+		entry.Href = v.Href("")
+	}
+	return entry
+}
+
+// IsAt reports whether this is the page with the path.
+func (v view) IsAt(path string) bool { return v.r.URL.Path == v.c.root+path }
+
+// field is an input with its label, hint and error.
+type field struct {
+	Name, Type, Label, Hint, Value string
+	Autocomplete                   string
+	Required, Focus                bool
+	Options                        []option
+	Problem                        *problem
+}
+
+type option struct{ Value, Label string }
+
+// Field describes an input. Its label has the key "field." + subject + "." + name, and its hint, if any, that of
+// the label with "hint." for "field.".
+func (v view) Field(subject, name, inputType string) (field, error) {
+	label, err := v.T("field." + subject + "." + name)
+	f := field{Name: name, Type: inputType, Label: label, Hint: v.r.texts["hint."+subject+"."+name], Value: v.Form.Get(name), Autocomplete: "off"}
+	if v.Problem != nil && v.Problem.Field == name {
+		f.Problem, f.Focus = v.Problem, true
+	}
+	return f, err
+}
+
+// Password describes an input for an account's password, which is never sent back.
+func (v view) Password(subject, name, autocomplete string) (field, error) {
+	f, err := v.Field(subject, name, "password")
+	f.Value, f.Autocomplete = "", autocomplete
+	return f, err
+}
+
+// Select describes a choice.
+func (v view) Select(subject, name string, options []option) (field, error) {
+	f, err := v.Field(subject, name, "")
+	f.Options = options
+	return f, err
+}
+
+// Options labels values by Named. The empty value has the key group + ".".
+func (v view) Options(group string, values ...string) []option {
+	options := make([]option, len(values))
+	for i, value := range values {
+		options[i] = option{value, v.Named(group, value)}
+	}
+	return options
+}
+
+// Needed marks a field as required.
+func (f field) Needed() field {
+	f.Required = true
+	return f
+}
+
+// Hinted replaces a field's hint.
+func (f field) Hinted(hint string) field {
+	f.Hint = hint
+	return f
+}
+
+// Blank empties a field whose name another form on the page was sent with.
+func (f field) Blank() field {
+	f.Value, f.Problem, f.Focus = "", nil, false
+	return f
+}
