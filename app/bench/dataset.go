@@ -106,6 +106,9 @@ func (b *bench) prepareDatasets() {
 	b.expiredDataset()
 	b.plainDataset()
 	b.dataset(b.hugeLinks)
+	if b.database != "" {
+		b.postgresDataset()
+	}
 }
 
 func (b *bench) measure(args ...string) float64 {
