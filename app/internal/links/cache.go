@@ -37,6 +37,8 @@ type cache struct {
 	// read from the store before a drop is not added after it.
 	filling sync.RWMutex
 	drops   atomic.Uint64
+	// held counts the writes under way to each code, and is guarded by filling.
+	held map[string]int
 
 	shared   kv.SharedStore // nil when only this process writes
 	staleFor time.Duration
@@ -50,7 +52,7 @@ type entry struct {
 
 func newCache(store kv.Store, settings config.Storage, metrics promauto.Factory) *cache {
 	c := &cache{
-		store: store, staleFor: max(settings.StaleCache.Duration, pollLife),
+		store: store, held: map[string]int{}, staleFor: max(settings.StaleCache.Duration, pollLife),
 		misses: metrics.NewCounter(prometheus.CounterOpts{Name: "shorturl_cache_misses_total", Help: "Look-ups of a code that went to the store."}),
 	}
 	c.shared, _ = store.(kv.SharedStore)
@@ -103,7 +105,7 @@ func (c *cache) resolve(ctx context.Context, code string, now time.Time) (*kv.Li
 	// A link with a limit changes at each visit.
 	if c.entries != nil && link.MaxVisits == 0 && (cached != nil || c.door.admits(code)) {
 		c.filling.RLock()
-		if c.drops.Load() == drops {
+		if c.drops.Load() == drops && c.held[link.Code] == 0 {
 			c.entries.Set(link.Code, fresh)
 		}
 		c.filling.RUnlock()
@@ -132,6 +134,22 @@ func (c *cache) drop(codes ...string) {
 		c.invalidate(func() {
 			for _, code := range codes {
 				c.entries.Invalidate(code)
+			}
+		})
+	}
+}
+
+// hold keeps a code out of the cache during a write. With a drop after it alone, a visitor could still get the old
+// link when another caller has already seen the new one.
+func (c *cache) hold(code string) (release func()) {
+	c.invalidate(func() {
+		c.held[code]++
+		c.entries.Invalidate(code)
+	})
+	return func() {
+		c.invalidate(func() {
+			if c.held[code]--; c.held[code] == 0 {
+				delete(c.held, code)
 			}
 		})
 	}

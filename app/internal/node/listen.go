@@ -13,23 +13,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/net/netutil"
 	"golang.org/x/time/rate"
 
 	"shorturl/app/internal/config"
 )
 
-// maxConnections bounds the memory that slow clients can hold. Further ones wait to be accepted.
-const maxConnections = 10_000
-
-func listen(address string) (net.Listener, error) {
+func listen(address string) (*limitedListener, error) {
 	listener, err := net.Listen("tcp", address)
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
 		return nil, fmt.Errorf("cannot listen on %s (%w): stop what uses that port, or choose another with --listen or server.listen", address, failed.Err)
 	} else if err != nil {
 		return nil, err
 	}
-	return netutil.LimitListener(listener, maxConnections), nil
+	return limit(listener.(*net.TCPListener)), nil
 }
 
 // baseURLOf returns server.base_url, or makes one from server.listen and the port that was really bound, if any.

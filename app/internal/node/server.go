@@ -26,7 +26,7 @@ const (
 	headerTime    = 10 * time.Second
 	requestTime   = time.Minute
 	idleTime      = 2 * time.Minute
-	maxHeaderSize = 64 << 10
+	maxHeaderSize = 16 << 10 // net/http takes up to 20 times as much memory for it
 )
 
 const (
@@ -44,7 +44,7 @@ type Server struct {
 	Proxies *proxies.Trusted
 	Site    *web.Site
 
-	listener net.Listener
+	listener *limitedListener
 	tls      *tls.Config
 	// socket is nil on PostgreSQL, which commands reach by themselves.
 	socket   net.Listener
@@ -109,7 +109,7 @@ func (s *Server) route(ctx context.Context) (err error) {
 // Run serves until ctx ends. It then lets the requests under way finish, stores their visits and closes the node.
 func (s *Server) Run(ctx context.Context) error {
 	public := &http.Server{
-		Handler: s.Site, TLSConfig: s.tls, MaxHeaderBytes: maxHeaderSize,
+		Handler: s.listener.shedIdle(s.Site), TLSConfig: s.tls, MaxHeaderBytes: maxHeaderSize,
 		ReadHeaderTimeout: headerTime, ReadTimeout: requestTime, WriteTimeout: requestTime, IdleTimeout: idleTime,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
