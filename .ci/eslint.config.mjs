@@ -4,7 +4,7 @@ import globals from 'globals';
 const readonly = (...names) => Object.fromEntries(names.map((name) => [name, 'readonly']));
 
 export default [
-  { ignores: ['.ci/tools/', 'data/', 'dist/'] },
+  { ignores: ['.cache/', '.ci/tools/', 'data/', 'dist/'] },
   js.configs.recommended,
   {
     linterOptions: { reportUnusedDisableDirectives: 'error' },
