@@ -16,9 +16,26 @@ const (
 	smallBody   = 16 << 10
 	maxBody     = 1 << 20
 	largeBodies = 16 // at once, up to maxBody each
-	hugeBodies  = 2  // at once, beyond it
+	hugeBodies  = 2  // at once, beyond it; one for strangers
 	turnWait    = 5 * time.Second
 )
+
+// lane has the turns for large and huge bodies.
+type lane struct{ large, huge chan struct{} }
+
+func newLane(huge int) lane {
+	return lane{make(chan struct{}, largeBodies), make(chan struct{}, huge)}
+}
+
+// laneOf keeps callers whose header has a valid key apart, so that strangers who stall cannot hold them up.
+func (h *Handler) laneOf(r *http.Request) lane {
+	if key := BearerKey(r); key != "" && (r.ContentLength < 0 || r.ContentLength > smallBody) {
+		if _, err := h.api.accounts.KeyActor(r.Context(), key); err == nil {
+			return h.known
+		}
+	}
+	return h.strangers
+}
 
 // readBody takes a turn each time the body outgrows a size. The caller releases them, also after an error.
 func (h *Handler) readBody(w http.ResponseWriter, r *http.Request, limit int64) (_ []byte, release func(), err error) {
@@ -35,11 +52,11 @@ func (h *Handler) readBody(w http.ResponseWriter, r *http.Request, limit int64) 
 		return nil, release, tooLarge()
 	}
 	var body bytes.Buffer
-	reader := http.MaxBytesReader(w, r.Body, limit)
+	reader, lane := http.MaxBytesReader(w, r.Body, limit), h.laneOf(r)
 	for _, stage := range []struct {
 		turns chan struct{}
 		upTo  int64
-	}{{nil, smallBody}, {h.large, maxBody}, {h.huge, limit}} {
+	}{{nil, smallBody}, {lane.large, maxBody}, {lane.huge, limit}} {
 		if stage.turns != nil {
 			if err := takeTurn(r.Context(), stage.turns); err != nil {
 				return nil, release, err

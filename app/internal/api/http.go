@@ -29,19 +29,19 @@ type Handler struct {
 	// SignIn may be set before the handler is used.
 	SignIn SignIn
 
-	api         *API
-	proxies     *proxies.Trusted
-	limiter     *ratelimit.Limiter[string]
-	now         func() time.Time
-	large, huge chan struct{}
-	calls       *prometheus.CounterVec
+	api              *API
+	proxies          *proxies.Trusted
+	limiter          *ratelimit.Limiter[string]
+	now              func() time.Time
+	known, strangers lane
+	calls            *prometheus.CounterVec
 }
 
 // NewHandler returns a handler that allows each user perMinute calls.
 func NewHandler(api *API, trusted *proxies.Trusted, perMinute int, now func() time.Time, metrics prometheus.Registerer) *Handler {
 	return &Handler{
 		api: api, proxies: trusted, limiter: ratelimit.PerMinute[string](perMinute), now: now,
-		large: make(chan struct{}, largeBodies), huge: make(chan struct{}, hugeBodies),
+		known: newLane(hugeBodies), strangers: newLane(1),
 		calls: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "shorturl_api_calls_total", Help: "API calls, by route and status.",
 		}, []string{"route", "status"}),

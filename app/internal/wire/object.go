@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -42,45 +42,70 @@ func ParseObject(data []byte) (*Object, error) {
 	if !utf8.Valid(data) {
 		return nil, fault.New(fault.InvalidRequest, "The body is not UTF-8. Send JSON in UTF-8.")
 	}
-	object, err := parseObject(data, "")
+	var object *Object
+	err := json.Unmarshal(data, &anyValue{})
+	if err == nil {
+		object, err = parseObject(data, "")
+	}
 	if _, public := errors.AsType[*fault.Error](err); err != nil && !public {
 		return nil, fault.New(fault.InvalidRequest, `The body must be one JSON object, such as {"Url":"https://example.com/"}: %v.`, err)
 	}
 	return object, err
 }
 
+// anyValue has json.Unmarshal check the syntax and keep nothing.
+type anyValue struct{}
+
+func (*anyValue) UnmarshalJSON([]byte) error { return nil }
+
+// parseObject takes valid JSON.
 func parseObject(data []byte, path string) (*Object, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if opening, err := decoder.Token(); err != nil {
-		return nil, err
-	} else if opening != json.Delim('{') {
+	if data[0] != '{' {
 		return nil, errors.New(`it does not start with "{"`)
 	}
 	o := &Object{path: path}
-	for decoder.More() {
-		name, err := decoder.Token()
-		if err != nil {
-			return nil, err
+	var name json.RawMessage
+	for part := range parts(data) {
+		if name == nil {
+			name = part
+			continue
 		}
-		var m member
-		m.name, _ = name.(string)
-		if err := decoder.Decode(&m.value); err != nil {
-			return nil, err
-		}
-		if o.index(m.name) >= 0 {
+		m := member{value: part}
+		m.name, _ = parseText(name) // a key is a string
+		if name = nil; o.index(m.name) >= 0 {
 			return nil, fault.New(fault.InvalidRequest, "The key %s is given twice; keys match in any case.", fault.Quote(path+m.name))
 		}
 		if o.members = append(o.members, m); len(o.members) > maxMembers {
 			return nil, fault.New(fault.InvalidRequest, "An object has more than %d keys.", maxMembers)
 		}
 	}
-	if _, err := decoder.Token(); err != nil {
-		return nil, errors.New(`it does not end with "}"`)
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New(`more follows its "}"`)
-	}
 	return o, nil
+}
+
+// parts yields the items of a valid JSON array, or the keys and values of an object in turn. They are slices of data,
+// where a json.Decoder would hold a large value several times over.
+func parts(data []byte) iter.Seq[json.RawMessage] {
+	return func(yield func(json.RawMessage) bool) {
+		depth, start, quoted := 0, 1, false
+		for i := 0; i < len(data); i++ {
+			switch c := data[i]; {
+			case c == '\\':
+				i++
+			case c == '"':
+				quoted = !quoted
+			case quoted:
+			case c == '{' || c == '[':
+				depth++
+			case depth > 1 && (c == '}' || c == ']'):
+				depth--
+			case depth == 1 && (c == ',' || c == ':' || c == '}' || c == ']'):
+				if part := bytes.TrimSpace(data[start:i]); len(part) > 0 && !yield(part) {
+					return
+				}
+				start = i + 1
+			}
+		}
+	}
 }
 
 func (o *Object) index(name string) int {
@@ -212,18 +237,14 @@ func (o *Object) Cursor() uint64 {
 // List takes an array of at most limit items, without holding more of a longer one.
 func (o *Object) List(name string, limit int) *[]json.RawMessage {
 	return take(o, name, func(raw json.RawMessage) (items []json.RawMessage, err error) {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		if opening, _ := decoder.Token(); opening != json.Delim('[') {
+		if raw[0] != '[' {
 			return nil, errors.New("must be an array")
 		}
-		for decoder.More() {
+		for item := range parts(raw) {
 			if len(items) == limit {
 				return nil, errors.New("can have at most " + strconv.Itoa(limit) + " items")
 			}
-			items = append(items, nil)
-			if err := decoder.Decode(&items[len(items)-1]); err != nil {
-				return nil, err
-			}
+			items = append(items, item)
 		}
 		return items, nil
 	})
