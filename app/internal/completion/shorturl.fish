@@ -8,7 +8,8 @@ function __shorturl_complete
     if set -q choices[1]
         string join \n -- $choices
     else
-        __fish_complete_path (string replace -r -- '^--[^=]*=' '' "$typed")
+        set -l flag (string match -r -- '^--[^=]*=' "$typed")
+        printf '%s\n' "$flag"(__fish_complete_path (string replace -r -- '^--[^=]*=' '' "$typed"))
     end
 end
 complete -c shorturl -f -a '(__shorturl_complete)'
