@@ -3,6 +3,7 @@ package core
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -185,9 +186,7 @@ func TestAliases(t *testing.T) {
 	same(t, a.Create(body{"Url": page, "Alias": "sale"}).Reused, true)
 	for _, different := range []body{{"Url": other}, {"SiteId": 1}, {"Permanent": true}, {"MaxVisits": 1}, {"Alias": "Sale"}} {
 		request := body{"Url": page, "Alias": "sale"}
-		for name, value := range different {
-			request[name] = value
-		}
+		maps.Copy(request, different)
 		a.Call(create, request).Fails(fault.AliasTaken)
 	}
 

@@ -54,12 +54,12 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 	}
 
 	results := together(6, func(int) apptest.Result { return apptest.Exec(t, dir, "create", page) })
-	var notices string
+	var notices strings.Builder
 	for _, result := range results {
 		same(t, result.Value(t), results[0].Value(t))
-		notices += result.Stderr
+		notices.WriteString(result.Stderr)
 	}
-	has(t, notices, "new store", filepath.Join("data", "shorturl.db"))
+	has(t, notices.String(), "new store", filepath.Join("data", "shorturl.db"))
 	same(t, apptest.Exec(t, dir, "create", other).Stderr, "")
 }
 

@@ -10,7 +10,7 @@ import (
 	"shorturl/kv"
 )
 
-// EditorHeader, on a local request, gives up the admin's powers for those of an editor of the tenant that it names.
+// EditorHeader makes a local request give up the admin's powers for those of an editor of the tenant that it names.
 const EditorHeader = "Shorturl-Editor-Of"
 
 // LocalActor returns who makes a request of the command line. Access to the data folder was its permission.

@@ -82,7 +82,7 @@ func unknownKey(table reflect.Type, key, name string) *problem {
 
 func (a assigner) set(field reflect.Value, tag reflect.StructTag, key string, value any) *problem {
 	if parser, ok := field.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		if err := parser.UnmarshalText([]byte(fmt.Sprint(value))); err != nil {
+		if err := parser.UnmarshalText(fmt.Append(nil, value)); err != nil {
 			return refuse(key, tag, value, err.Error())
 		}
 		return nil

@@ -85,7 +85,7 @@ func TestFlagOverEnvironmentOverFile(t *testing.T) {
 func TestFilesAsWindowsSavesThem(t *testing.T) {
 	const text = "[Links]\r\nCode_Length = 6\r\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	for _, saved := range []string{text, "\ufeff" + text, utf16} {
+	for _, saved := range []string{text, "\ufeff" + text, utf16, strings.ReplaceAll(text, "\n", "")} {
 		if got := mustLoad(t, saved).Links.CodeLength; got != 6 {
 			t.Errorf("%q gives %d", saved, got)
 		}
@@ -94,7 +94,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 
 func TestAWrongSettingIsOneLineWithItsPlaceAndWhatIsAllowed(t *testing.T) {
 	for text, want := range map[string]string{
-		"[links]\n\ncode_lenght = 6":                    "config.toml:3: links.code_lenght is not a setting; allowed here: enabled, default_expiration_days, code_length",
+		"[links]\n\ncode_size = 6":                      "config.toml:3: links.code_size is not a setting; allowed here: enabled, default_expiration_days, code_length",
 		"listen = ':80'":                                "config.toml:1: listen is not a setting here; it belongs under [server]",
 		"\n[sever]\nlisten = ':80'":                     "config.toml:2: sever is not a setting; allowed here: server, storage",
 		"[links]\ncode_length = 3":                      "config.toml:2: links.code_length must be a whole number from 4 to 16, not 3",
@@ -108,6 +108,7 @@ func TestAWrongSettingIsOneLineWithItsPlaceAndWhatIsAllowed(t *testing.T) {
 		"[scripts]\ntimeout = 5":                        "config.toml:2: scripts.timeout must be a span with its unit",
 		"[server]\nlisten = '8080'":                     "config.toml:2: server.listen must be a host and a port",
 		"[server]\nlisten = 127.0.0.1:80":               "config.toml:2: listen is not valid TOML",
+		"[server]\nlisten\u3000= ':80'":                 "a no-break or full-width space",
 		"[server]\nbase_url = 's.example'":              "config.toml:2: server.base_url must be an http or https URL",
 		"[server]\nprefix = 'go'":                       `config.toml:2: server.prefix must start and end with "/"`,
 		"[server]\nprefix = '/api/'":                    "config.toml:2: server.prefix cannot be under /api",

@@ -14,7 +14,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxFileSize = 1 << 20
+const (
+	maxFileSize = 1 << 20
+	oddSpaces   = "\u00a0\u3000"
+)
 
 // readFile returns a TOML file's tables, and notes the line of each key in lines.
 func readFile(path string, lines origins) (map[string]any, error) {
@@ -30,6 +33,10 @@ func readFile(path string, lines origins) (map[string]any, error) {
 	}
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s is over 1 MiB, too large for a settings file", path)
+	}
+
+	if !bytes.ContainsRune(data, '\n') {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 
 	var tables map[string]any
@@ -54,7 +61,9 @@ func syntaxError(path string, data []byte, err error) error {
 		return fmt.Errorf("%s:%d: not valid TOML (in UTF-8): %s", path, row, reason)
 	}
 	hint := `text goes in straight "quotes", numbers and true or false without`
-	if bytes.ContainsRune(value, '\\') {
+	if bytes.ContainsAny(key, oddSpaces) || bytes.ContainsAny(value, oddSpaces) {
+		hint = "the line has a no-break or full-width space; type a plain one"
+	} else if bytes.ContainsRune(value, '\\') {
 		hint = `write a Windows path in single quotes: 'C:\data'`
 	}
 	return fmt.Errorf("%s:%d: %s is not valid TOML (in UTF-8): %s; %s", path, row, bytes.TrimSpace(key), reason, hint)

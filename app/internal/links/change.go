@@ -27,6 +27,7 @@ func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string,
 	}
 
 	by := actor.Origin(s.Now())
+	release := s.cache.hold(link.Code)
 	updated, err := s.Store.Update(ctx, link.Code, by, s.Config.Links.MaxPerSite, func(stored *kv.Link) error {
 		if err := s.visibleTo(actor, stored); err != nil {
 			return err
@@ -36,7 +37,7 @@ func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string,
 		}
 		return s.apply(&fields, hash, &stored.Settings, by.Time)
 	})
-	s.cache.drop(link.Code)
+	release()
 	if errors.Is(err, kv.ErrSiteFull) {
 		return kv.Link{}, s.siteFull(valueOf(fields.SiteID))
 	} else if err != nil {
@@ -101,8 +102,9 @@ func (s *Service) Delete(ctx context.Context, actor accounts.Actor, code string)
 		return err
 	}
 
+	release := s.cache.hold(link.Code)
 	_, err = s.Store.Retire(ctx, link.Code, kv.ActionDelete, actor.Origin(s.Now()), allow)
-	s.cache.drop(link.Code)
+	release()
 	if err != nil {
 		return orNoSuchLink(err, code)
 	}

@@ -139,7 +139,7 @@ func TestPolicy(t *testing.T) {
 
 func TestWithScheme(t *testing.T) {
 	for typed, want := range map[string]string{
-		" example.com/a ": "https://example.com/a", "example.com:8443/a": "https://example.com:8443/a", "wiki:8080/a": "https://wiki:8080/a",
+		"\texample.com/a\n": "https://example.com/a", "example.com:8443/a": "https://example.com:8443/a", "wiki:8080/a": "https://wiki:8080/a",
 		"//example.com": "https://example.com", "example.com/?to=http://a": "https://example.com/?to=http://a",
 		"HTTP://example.com": "HTTP://example.com", "javascript:1": "javascript:1", "tel:123": "tel:123", "/path": "/path", "": "",
 	} {
