@@ -75,11 +75,12 @@ func (sc *script) reload(ctx context.Context, pool *scripting.Pool) {
 	sc.loading.Lock()
 	defer sc.loading.Unlock()
 	text, err := ReadFile(sc.File, sc.shownPath)
-	if err != nil {
+	switch {
+	case err != nil:
 		sc.seen = nil
-	} else if sc.seen != nil && bytes.Equal(text, sc.seen) || !sc.staysAs(ctx, text) {
+	case sc.seen != nil && bytes.Equal(text, sc.seen), !sc.staysAs(ctx, text):
 		return
-	} else {
+	default:
 		err = sc.compile(ctx, pool, text)
 	}
 	if ctx.Err() != nil {

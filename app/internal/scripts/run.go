@@ -55,11 +55,12 @@ func (s *Set) ask(ctx context.Context, sc *script, caller accounts.Actor, call s
 }
 
 func (sc *script) logFailure(code string, err error) {
-	if sc.lane == scripting.VisitLane {
+	switch {
+	case sc.lane == scripting.VisitLane:
 		sc.visitFailures.Do(func() { sc.log.Error("a script failed on a visit (logged at most once a second)", "error", err) })
-	} else if code != "" {
+	case code != "":
 		sc.log.Error("a script failed", "code", code, "error", err)
-	} else {
+	default:
 		sc.log.Error("a script failed", "error", err)
 	}
 }
