@@ -1,5 +1,6 @@
 let links = 0;
 let visits = 0;
+/** @type {ShortUrl.Link[]} */
 let top = [];
 let cursor;
 do {
