@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"rsc.io/qr"
+	"rsc.io/qr/coding"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // Code is a QR code.
-type Code struct{ modules *qr.Code }
+type Code struct{ modules *coding.Code }
 
 // New encodes a URL at level M, which survives the loss of 15%. What is not ASCII is percent-encoded, since scanners
 // only guess the character set.
@@ -33,7 +33,7 @@ func New(url string) (Code, error) {
 			fmt.Fprintf(&ascii, "%%%02X", b)
 		}
 	}
-	modules, err := qr.Encode(ascii.String(), qr.M)
+	modules, err := encode(coding.String(ascii.String()))
 	return Code{modules}, err
 }
 
