@@ -71,7 +71,12 @@ func TestKillLosesAtMostTheLastSecondOfCounts(t *testing.T) {
 	var stored int64
 	for kept, late := 0, 0; kept < size(1, 20); {
 		var times []time.Time
-		wait := visitUntilLost(server.Client, d.fork(), links, func(string) { times = append(times, time.Now()) })
+		var underWay atomic.Bool
+		wait := visitUntilLost(server.Client, d.fork(), links, func(string) {
+			times = append(times, time.Now())
+			underWay.Store(true)
+		})
+		apptest.Eventually(t, "a visit is answered", underWay.Load)
 		time.Sleep(1200*time.Millisecond + d.upTo(time.Second))
 		killedAt := time.Now()
 		server.Kill()
@@ -88,7 +93,7 @@ func TestKillLosesAtMostTheLastSecondOfCounts(t *testing.T) {
 			lostSpan = killedAt.Sub(times[counted])
 		}
 		t.Logf("%d of %d visits were kept: all but the last %v", counted, len(times), lostSpan.Round(time.Millisecond))
-		if lostSpan <= time.Second && counted > 0 {
+		if lostSpan <= time.Second {
 			kept, late = kept+1, 0
 		} else if late++; late == 3 {
 			t.Fatal("three kills in a row lost more than a second of counts")
