@@ -134,3 +134,23 @@ func TestHeaderSignsInOnlyFromATrustedProxy(t *testing.T) {
 		}
 	}
 }
+
+func TestEachUserHasARateLimit(t *testing.T) {
+	t.Parallel()
+	a := apptest.Start(t, byProxy+"[rate_limit]\napi_per_minute = 1\n")
+	first, second := newReader(a, userHeader, "first"), newReader(a, userHeader, "second")
+	if got := first.get("?Url=example.com").form("Url").Get("Url"); got != "example.com" {
+		t.Errorf("the form was filled in with %q", got)
+	}
+	first.get("").is(http.StatusTooManyRequests)
+	second.get("").is(http.StatusOK)
+}
+
+func TestSetUpLinkIsARecordOfAJSONLog(t *testing.T) {
+	t.Parallel()
+	a := apptest.Start(t, "[log]\nformat = 'json'\n")
+	if log := a.Log.String(); !strings.Contains(log, "level=WARN") || strings.Contains(log, "\n  http") {
+		t.Errorf("the link is not in a log record:\n%s", log)
+	}
+	newReader(a).get(setUpPaths(a)[0]).is(http.StatusOK)
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // refusal is an error of the console's own: about a form as such, and not about what it asks for.
-type refusal struct { //nolint:errname // it reads as what a handler answers
+type refusal struct {
 	status     int
 	field, key string
 }
