@@ -32,11 +32,13 @@ func (s *session) database(ctx context.Context, command, tool string) (path stri
 	return node.DatabasePath(cfg), localsocket.Answers(ctx, cfg.Storage.DataDir), nil
 }
 
-func requireStore(path string) error {
-	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w at %s: run this in the server's folder, or give its --config or --data-dir", node.ErrNoStore, path)
+// requireStore gives an absent store the refusal that every other command gets.
+func (s *session) requireStore(ctx context.Context, path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		return nil
 	}
-	return nil
+	_, err := s.connect(ctx, existingStore)
+	return err
 }
 
 // orStopTheServer words the refusal of a store that is in use.
@@ -78,7 +80,7 @@ func (c *backupCommand) stream(ctx context.Context, s *session) error {
 
 // copyDirectly needs no room in the data folder.
 func (c *backupCommand) copyDirectly(ctx context.Context, s *session, path string) error {
-	if err := cmp.Or(requireStore(path), s.requireWritable(c.File)); err != nil {
+	if err := cmp.Or(s.requireStore(ctx, path), s.requireWritable(c.File)); err != nil {
 		return err
 	}
 	store, err := bolt.Open(path, bolt.Options{LockWait: storeWait})
@@ -185,7 +187,7 @@ func (*compactCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	if err := requireStore(path); err != nil {
+	if err := s.requireStore(ctx, path); err != nil {
 		return err
 	}
 	before := fileSize(path)

@@ -78,10 +78,7 @@ func (b rowBuilder) build(r *record) Row {
 	}
 	v := &r.values
 	row.Codes, row.URL = codes(r), v[fieldTarget]
-	row.Title, row.Tags = cmp.Or(v[fieldTitle], v[fieldNote]), tags(v[fieldTags], r.source)
-	if !r.source.verbatim {
-		row.Title = tidy(row.Title)
-	}
+	row.Title, row.Tags = r.source.tidy(cmp.Or(v[fieldTitle], v[fieldNote])), tags(v[fieldTags], r.source)
 	row.Preview, row.ForwardQuery = isYes(v[fieldPreview]), isYes(v[fieldForward])
 	if strings.HasPrefix(v[fieldRules], "[") {
 		row.Rules = v[fieldRules]
@@ -211,24 +208,24 @@ func tags(cell string, from *source) (found []string) {
 		parts = strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(separators, r) })
 	}
 	for _, tag := range parts {
-		if !from.verbatim {
-			tag = tidy(tag)
-		}
-		if tag = strings.TrimSpace(tag); tag != "" {
+		if tag = from.tidy(tag); tag != "" {
 			found = append(found, tag)
 		}
 	}
 	return found
 }
 
-// tidy makes one composed line of text that was typed or pasted.
-func tidy(text string) string {
-	return trim(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || r == '\u00a0' {
+// tidy makes one line of text, and unless the text is ours, evens out how it was typed or pasted.
+func (s *source) tidy(text string) string {
+	if !s.verbatim {
+		text = trim(strings.ReplaceAll(norm.NFC.String(text), "\u00a0", " "))
+	}
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, norm.NFC.String(text)))
+	}, text))
 }
 
 func readNumbers(r *record, row *Row) error {

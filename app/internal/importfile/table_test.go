@@ -90,6 +90,9 @@ func TestRows(t *testing.T) {
 		"closed links": {"Code,URL,Password,Status\na,https://a.example,secret,\nb,https://b.example,,Disabled\nc,https://c.example,false,Active\n", Options{}, []string{
 			"line 2: the link has a password", "line 3: the link's status", "[c] https://c.example",
 		}},
+		"our own CSV, edited": {"Code,ShortUrl,Url,Title,AccessCount,CreatedTime,TimeZone\na,,https://a.example,\"Two\nlines\",1,2024-03-04 09:00,Asia/Tokyo\n", Options{}, []string{
+			`[a] https://a.example "Two lines" visits=1 created=2024-03-04 00:00:00`,
+		}},
 		"guarded cells": {"Code,URL,Title\n'007,https://a.example,'=1+1\n'tis,https://b.example,'quoted'\n", Options{}, []string{
 			`[007] https://a.example "=1+1"`, `['tis] https://b.example "'quoted'"`,
 		}},
