@@ -100,11 +100,6 @@ func Read(r io.Reader, each func(line int, record kv.Record) error) (Seal, error
 	})
 }
 
-// Verify checks that a dump is whole and unchanged, without decoding its records.
-func Verify(r io.Reader) (Seal, error) {
-	return scan(r, func(int, []byte) error { return nil })
-}
-
 func scan(r io.Reader, each func(line int, text []byte) error) (Seal, error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)

@@ -89,11 +89,11 @@ func TestBadRowsAreReportedAndTheRestGoIn(t *testing.T) {
 		{"seven,https://example.com/7,,,", "links.max_per_tenant"},
 		{"six,https://example.com/6,,,", ""},
 	}
-	text := "Code,Url,SiteId,Expires,MaxVisits\n"
+	lines := []string{"Code,Url,SiteId,Expires,MaxVisits"}
 	for _, r := range rows {
-		text += r.row + "\n"
+		lines = append(lines, r.row)
 	}
-	report := f.rehearseAndImport(text)
+	report := f.rehearseAndImport(strings.Join(lines, "\n"))
 	f.counts(report, 4, 5, 12)
 	failures := map[int]string{}
 	for _, failure := range report.Failed {

@@ -22,11 +22,11 @@ func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(f
 
 // awkward returns text made of what CSV, JSON and spreadsheets treat specially.
 func awkward(random *rand.Rand) string {
-	var text string
+	var text strings.Builder
 	for range 1 + random.IntN(3) {
-		text += pick(random, "a", "=", "+", "-", "@", "'", `"`, ";", "|", " ", "\\", "[", "]", "<b>", "007", "1e5", "営業", "e\u0301", "😀", "\u200b", "\ufeff", "、")
+		text.WriteString(pick(random, "a", "=", "+", "-", "@", "'", `"`, ";", "|", " ", "\\", "[", "]", "<b>", "007", "1e5", "営業", "e\u0301", "😀", "\u200b", "\ufeff", "、"))
 	}
-	return text
+	return text.String()
 }
 
 func randomFields(random *rand.Rand, now time.Time) links.Fields {
