@@ -17,7 +17,7 @@ import (
 
 const (
 	exampleURL = "https://pleasanter.example.com"
-	// viewURLLength is the longest request line that nginx and Pleasanter's web server take by default.
+	// viewURLLength is the longest request line that nginx takes by default.
 	viewURLLength = 8192
 )
 
