@@ -2,7 +2,7 @@ package kv
 
 import "time"
 
-// Job is the state of one piece of scheduled work.
+// Job is the state of one piece of work that outlasts a process, such as a scheduled one.
 type Job struct {
 	Name string
 	// DoneUpTo is the time up to which every due run has been made.
@@ -15,4 +15,7 @@ type Job struct {
 	FinishedAt time.Time `json:",omitzero"`
 	Count      int64     `json:",omitzero"`
 	Error      string    `json:",omitzero"`
+
+	// Pending is what the job has yet to do, in a form of its own.
+	Pending []string `json:",omitempty"`
 }

@@ -162,6 +162,8 @@ type LinkQuery struct {
 	// Search is a part of the code, URL, title or a tag, and Tag a whole tag, both in any case.
 	Search, Tag string
 	Now         time.Time
+	// ExpiringBy, unless zero, selects the links that will have expired by then.
+	ExpiringBy time.Time
 	// Before is the Next of the previous page, or 0.
 	Before uint64
 	// A page ends at Limit links, or when ScanLimit links have been looked at.

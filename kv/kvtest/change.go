@@ -156,7 +156,7 @@ func list(f *fixture) {
 	f.add("https://example.com/Needle", alias("url"), inSite(7))
 	f.add(target(1), alias("title"), labelled("a NEEDLE here", "Ünï"))
 	f.add(target(2), alias("tag"), labelled("100%", "needles"), inSite(7))
-	f.add(target(3), alias("needle"), inSite(8))
+	f.add(target(3), alias("needle"), inSite(8), lasting(2*time.Hour))
 	f.add(target(4), alias("expired-needle"), lasting(time.Hour))
 	f.add(target(5), alias("foreign-needle"), inTenant(otherTenant), inSite(7))
 	f.retire(f.add(target(6), alias("retired-needle")).Code)
@@ -171,6 +171,7 @@ func list(f *fixture) {
 		{kv.LinkQuery{Scope: kv.Scope{SiteID: 7}}, []string{"tag", "url"}},
 		{kv.LinkQuery{Scope: kv.Scope{SiteID: 9}}, nil},
 		{kv.LinkQuery{Search: "neeDLe"}, []string{"needle", "tag", "title", "url"}},
+		{kv.LinkQuery{ExpiringBy: f.now.Add(time.Hour)}, []string{"needle"}},
 		{kv.LinkQuery{Search: "%"}, []string{"tag"}},
 		{kv.LinkQuery{Tag: "üNÏ"}, []string{"title"}},
 		{kv.LinkQuery{Tag: "needle"}, nil},

@@ -81,11 +81,8 @@ func (c *Console) search(r *request, page *linksPage) error {
 
 	var found kv.LinkPage
 	if r.actor.Can(accounts.BrowseLinks) {
-		list := c.Links.List
-		if filter.Get("expiring") != "" {
-			list = c.Links.ListExpiring
-		}
-		if found, err = list(r.Context(), r.actor, query); err != nil {
+		query.Expiring = filter.Get("expiring") != ""
+		if found, err = c.Links.List(r.Context(), r.actor, query); err != nil {
 			return err
 		}
 	}

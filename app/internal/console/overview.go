@@ -31,7 +31,7 @@ func (c *Console) showOverview(r *request) error {
 	if err != nil {
 		return err
 	}
-	expiring, err := c.Links.ListExpiring(r.Context(), r.actor, links.Query{})
+	expiring, err := c.Links.List(r.Context(), r.actor, links.Query{Expiring: true, PageSize: links.MaxPageSize})
 	if err != nil {
 		return err
 	}

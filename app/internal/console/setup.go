@@ -18,8 +18,8 @@ import (
 // SetUpLife is how long a set-up link works.
 const SetUpLife = 30 * time.Minute
 
-// The Owner of the job setUpJob lists the links that are out, each as HASH:EXPIRY. There can be several, since every
-// node of a cluster prints its own.
+// The job setUpJob has the links that are out as Pending, each as HASH:EXPIRY. There can be several, since every node
+// of a cluster prints its own.
 const (
 	setUpJob      = "set_up"
 	maxSetUpLinks = 16
@@ -35,8 +35,8 @@ func (c *Console) NewSetUpLink(ctx context.Context) (string, error) {
 	token := rand.Text()
 	entry := entryPrefix(token) + strconv.FormatInt(c.Now().Add(SetUpLife).Unix(), 10)
 	_, err := c.Jobs.UpdateJob(ctx, setUpJob, func(job *kv.Job) error {
-		entries := append(strings.Fields(job.Owner), entry)
-		job.Owner = strings.Join(entries[max(0, len(entries)-maxSetUpLinks):], " ")
+		job.Pending = append(job.Pending, entry)
+		job.Pending = job.Pending[max(0, len(job.Pending)-maxSetUpLinks):]
 		return nil
 	})
 	if err != nil {
@@ -48,7 +48,7 @@ func (c *Console) NewSetUpLink(ctx context.Context) (string, error) {
 func entryPrefix(token string) string { return fmt.Sprintf("%x:", sha256.Sum256([]byte(token))) }
 
 func (c *Console) checkSetUpToken(job *kv.Job, token string) error {
-	valid := slices.ContainsFunc(strings.Fields(job.Owner), func(entry string) bool {
+	valid := slices.ContainsFunc(job.Pending, func(entry string) bool {
 		rest, found := strings.CutPrefix(entry, entryPrefix(token))
 		expiry, _ := strconv.ParseInt(rest, 10, 64)
 		return found && c.Now().Unix() < expiry
@@ -100,10 +100,10 @@ func (c *Console) setUp(r *request) error {
 // them back if use fails.
 func (c *Console) spendSetUpLink(r *request, use func() error) error {
 	ctx := context.WithoutCancel(r.Context())
-	var withdrawn string
+	var withdrawn []string
 	_, err := c.Jobs.UpdateJob(ctx, setUpJob, func(job *kv.Job) error {
 		err := c.checkSetUpToken(job, r.Form.Get("token"))
-		withdrawn, job.Owner = job.Owner, ""
+		withdrawn, job.Pending = job.Pending, nil
 		return err
 	})
 	if err != nil {
@@ -113,7 +113,7 @@ func (c *Console) spendSetUpLink(r *request, use func() error) error {
 		return nil
 	}
 	_, restoreErr := c.Jobs.UpdateJob(ctx, setUpJob, func(job *kv.Job) error {
-		job.Owner = withdrawn
+		job.Pending = withdrawn
 		return nil
 	})
 	return errors.Join(err, restoreErr)

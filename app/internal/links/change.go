@@ -53,12 +53,7 @@ func (s *Service) checkEditWithHooks(ctx context.Context, actor accounts.Actor, 
 	if err != nil {
 		return fields, err
 	}
-	// The hook's copy of the link needs to show only whether there is a password, so nothing is hashed yet.
-	mark := ""
-	if valueOf(fields.Password) != "" {
-		mark = "set"
-	}
-	if err := s.apply(&fields, mark, &link.Settings, s.Now()); err != nil {
+	if link, err = s.Propose(link, fields); err != nil {
 		return fields, err
 	}
 	if fields, err = s.hooksFor(actor).BeforeUpdate(ctx, actor, link, fields); err != nil {

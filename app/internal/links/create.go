@@ -69,10 +69,9 @@ func (s *Service) checkNew(fields Fields) (Fields, error) {
 
 // draft turns checked fields into a request to the store.
 func (s *Service) draft(ctx context.Context, actor accounts.Actor, fields Fields) (kv.NewLink, error) {
-	by := actor.Origin(s.Now())
-	alias := valueOf(fields.Alias)
-	link := kv.Link{Code: alias, Alias: alias != "", TenantID: actor.TenantID, CreatedBy: actor.Name, CreatedAt: by.Time}
-	link.ExpiresAt = s.defaultExpiry(by.Time)
+	link, alias := s.Blank(actor), valueOf(fields.Alias)
+	link.Code, link.Alias = alias, alias != ""
+	by := actor.Origin(link.CreatedAt)
 
 	hash, err := s.passwordHash(ctx, actor, alias, valueOf(fields.Password))
 	if err == nil {

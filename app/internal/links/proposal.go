@@ -9,7 +9,7 @@ import (
 
 // Blank returns the link that a create by the actor starts from.
 func (s *Service) Blank(actor accounts.Actor) kv.Link {
-	link := kv.Link{TenantID: actor.TenantID, CreatedBy: actor.Name, CreatedAt: s.Now()}
+	link := kv.Link{TenantID: actor.TenantID, CreatedBy: actor.Name, CreatedAt: actor.Origin(s.Now()).Time}
 	link.ExpiresAt = s.defaultExpiry(link.CreatedAt)
 	return link
 }

@@ -3,6 +3,7 @@ package links
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
@@ -38,7 +39,9 @@ func mayRead(actor accounts.Actor, link *kv.Link) bool {
 type Query struct {
 	SiteID      int64
 	Search, Tag string
-	PageSize    int64
+	// Expiring selects the links that are AboutToExpire.
+	Expiring bool
+	PageSize int64
 	// Cursor is the Next of the previous page.
 	Cursor uint64
 }
@@ -52,11 +55,21 @@ func (s *Service) List(ctx context.Context, actor accounts.Actor, query Query) (
 		return kv.LinkPage{}, err
 	}
 	s.recorder.CatchUp(ctx)
-	return s.Store.List(ctx, kv.LinkQuery{
+	selection := kv.LinkQuery{
 		Scope: kv.Scope{TenantID: actor.TenantID, SiteID: query.SiteID}, Search: search, Tag: tag,
 		Now: s.Now(), Before: query.Cursor, Limit: size, ScanLimit: scanLimit,
-	})
+	}
+	if query.Expiring {
+		selection.ExpiringBy = selection.Now.Add(ExpiryNotice)
+	}
+	return s.Store.List(ctx, selection)
 }
+
+// ExpiryNotice is how long before its end a link counts as about to expire.
+const ExpiryNotice = 30 * 24 * time.Hour
+
+// AboutToExpire reports whether a link ends so soon that its owner should be told.
+func (s *Service) AboutToExpire(link *kv.Link) bool { return link.Expired(s.Now().Add(ExpiryNotice)) }
 
 func pageSize(asked int64) (int, error) {
 	if asked < 0 || asked > MaxPageSize {

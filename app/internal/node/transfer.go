@@ -9,15 +9,10 @@ import (
 func (n *Node) addTransfer() {
 	relay.Server{Links: n.Links, Accounts: n.Accounts, Actor: n.API.LocalActor}.Register(n.Local)
 
-	store, copies := n.Store.(backup.Store)
-	if copies {
+	if store, copies := n.Store.(backup.Store); copies {
 		backup.RemoveScratch(n.Config.Storage.DataDir)
-	}
-	switch {
-	case len(n.Config.Backup.Times) == 0:
-	case copies:
-		n.Scheduler.Add(backup.Job(store, n.Config, n.Now, n.Log))
-	default:
-		n.Log.Warn("backup.times has no effect on PostgreSQL; schedule pg_dump instead")
+		if len(n.Config.Backup.Times) > 0 {
+			n.Scheduler.Add(backup.Job(store, n.Config, n.Now, n.Log))
+		}
 	}
 }

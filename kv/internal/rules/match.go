@@ -13,7 +13,10 @@ func LinkFilter(query kv.LinkQuery) func(*kv.Link) bool {
 	found := func(text string) bool { return strings.Contains(strings.ToLower(text), search) }
 	isTag := func(tag string) bool { return strings.EqualFold(tag, query.Tag) }
 	return func(link *kv.Link) bool {
-		if link.Expired(query.Now) || query.Tag != "" && !slices.ContainsFunc(link.Tags, isTag) {
+		if link.Expired(query.Now) || !query.ExpiringBy.IsZero() && !link.Expired(query.ExpiringBy) {
+			return false
+		}
+		if query.Tag != "" && !slices.ContainsFunc(link.Tags, isTag) {
 			return false
 		}
 		return search == "" || found(link.Code) || found(link.Title) || found(link.URL) || slices.ContainsFunc(link.Tags, found)
