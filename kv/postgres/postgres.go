@@ -37,7 +37,12 @@ var _ kv.SharedStore = (*Store)(nil)
 // Open connects to the database that url names, as libpq would, and creates or upgrades the tables in the first schema
 // of its search path. Of several hosts it uses the one that accepts writes, and looks again whenever that one fails.
 // It fails with kv.ErrUnavailable if there is none, and with kv.ErrNewerFormat. No error holds the password.
-func Open(ctx context.Context, url string) (*Store, error) {
+func Open(ctx context.Context, url string) (*Store, error) { return open(ctx, url, true) }
+
+// OpenExisting is Open, but fails with fs.ErrNotExist where that would create the tables.
+func OpenExisting(ctx context.Context, url string) (*Store, error) { return open(ctx, url, false) }
+
+func open(ctx context.Context, url string, create bool) (*Store, error) {
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{}
-	if err = migrate(session{ctx, conn}); err == nil {
+	if err = migrate(session{ctx, conn}, create); err == nil {
 		err = s.openPools(ctx, config)
 	}
 	if err != nil {

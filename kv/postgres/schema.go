@@ -3,6 +3,7 @@ package postgres
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"shorturl/kv"
@@ -32,13 +33,16 @@ func shardings() []sharding {
 }
 
 // migrate brings the tables up to date. Of nodes that start together, one does the work and the others wait for it.
-func migrate(db session) error {
+func migrate(db session, create bool) error {
 	if encoding := db.conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 		return fmt.Errorf("the PostgreSQL database has the encoding %s: create it with ENCODING 'UTF8'", encoding)
 	}
 	format, unsharded, err := inspect(db)
 	if err != nil || format == currentFormat && len(unsharded) == 0 {
 		return err
+	}
+	if format == 0 && !create {
+		return fmt.Errorf("the database has no tables of shorturl: %w", fs.ErrNotExist)
 	}
 	// IF NOT EXISTS does not see a table that another node is creating, and fails when that one commits.
 	err = db.exec(`CREATE TABLE IF NOT EXISTS shorturl_format (format integer PRIMARY KEY)`)

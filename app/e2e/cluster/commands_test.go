@@ -27,7 +27,9 @@ func everyCommand(t *testing.T, c *cluster) {
 		status  int
 		prints  string
 	}{
-		{"create example.com/old --alias promo", 0, "/s/promo"},
+		{"import links.csv --dry-run", 0, "no store"},
+		{"list", 1, "no store"},
+		{"create example.com/old --alias promo", 0, "Made a new store"},
 		{"update promo --url https://example.com/new", 0, "example.com/new"},
 		{"get promo", 0, "example.com/new"},
 		{"list", 0, "promo"},

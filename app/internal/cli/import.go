@@ -109,7 +109,11 @@ func (c *importCommand) connect(ctx context.Context, s *session) (relay.Client, 
 		return to, err
 	}
 	cfg := *s.settings
-	fmt.Fprintf(s.Stderr, "There is no store at %s yet, so this dry run starts from an empty one.\n", node.DatabasePath(&cfg))
+	place := "at " + node.DatabasePath(&cfg)
+	if cfg.Storage.PostgresURL != "" {
+		place, cfg.Storage.PostgresURL = "in the database", ""
+	}
+	fmt.Fprintf(s.Stderr, "There is no store %s yet, so this dry run starts from an empty one.\n", place)
 	if cfg.Storage.DataDir, err = os.MkdirTemp("", "shorturl-"); err != nil {
 		return to, err
 	}

@@ -29,8 +29,27 @@ func DatabasePath(cfg *config.Config) string {
 
 func (n *Node) openStore(ctx context.Context, lockWait time.Duration) (kv.Store, error) {
 	if url := n.Config.Storage.PostgresURL; url != "" {
-		return postgres.Open(ctx, url)
+		return n.openPostgres(ctx, url)
 	}
+	return n.openFile(lockWait)
+}
+
+// openPostgres does not name the database, since its URL may hold a password.
+func (n *Node) openPostgres(ctx context.Context, url string) (kv.Store, error) {
+	store, err := postgres.OpenExisting(ctx, url)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return store, err
+	}
+	if !n.Create {
+		return nil, fmt.Errorf(`%w in the database that storage.postgres_url names: check it, or run "shorturl serve" to make one`, ErrNoStore)
+	}
+	if store, err = postgres.Open(ctx, url); err == nil {
+		fmt.Fprintln(n.Notices, "Made a new store in the database that storage.postgres_url names")
+	}
+	return store, err
+}
+
+func (n *Node) openFile(lockWait time.Duration) (kv.Store, error) {
 	path := DatabasePath(n.Config)
 	_, err := os.Stat(path)
 	isNew := errors.Is(err, fs.ErrNotExist)

@@ -1,5 +1,5 @@
 // Package pgtest starts PostgreSQL servers for this module's tests, on loopback and for the length of one test.
-// It is exported only because both kv and app need it, and may change in any release.
+// It is exported only because both kv and app need it.
 package pgtest
 
 import (
