@@ -78,6 +78,9 @@ func (c *Controls) Guarded() bool {
 	return c.PasswordHash != "" || c.MaxVisits > 0
 }
 
+// Visits returns the count to show. A crash can lose the last of AccessCount, but never a spent visit.
+func (l *Link) Visits() int64 { return max(l.AccessCount, l.SpentVisits) }
+
 // Spent reports whether the link has had all the visits that it may have.
 func (l *Link) Spent() bool {
 	return l.MaxVisits > 0 && l.SpentVisits >= l.MaxVisits

@@ -107,6 +107,7 @@ func TestTenantsAreApart(t *testing.T) {
 	a.Call(on(theirs.Code, "get"), nil).Fails(fault.NotFound, "TenantId")
 	a.Call(on(theirs.Code, "delete"), body{"TenantId": "2"}).OK()
 	a.Call(list, body{"TenantId": 3}).Fails(fault.NotFound, "no tenant 3")
+	a.Call("users/olga/delete", body{"TenantId": 1}).Fails(fault.NotFound, "Tenant 1 has no user")
 	a.Call("keys/create", body{"TenantId": 2}).Fails(fault.NotFound, "Tenant 2 has no user")
 }
 

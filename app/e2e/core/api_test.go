@@ -269,6 +269,7 @@ func TestUpdateAndHistory(t *testing.T) {
 	same(t, a.Update(code, body{"Title": "New"}).Tags, []string{"a", "b"})
 	same(t, a.Create(body{"Url": page}).Code, code)
 	a.Update(code, body{"Title": "New"})
+	has(t, a.Do(http.MethodGet, "/metrics", "", "Authorization", "Bearer "+a.Key).Body, `{action="update"} 1`)
 	link := editor.Update(code, body{"Url": other, "Tags": nil, "ExpiresAt": nil})
 	same(t, []any{link.Permanent, link.Tags, link.Title, link.AccessCount}, []any{true, []string(nil), "New", int64(1)})
 	a.Visit(code).LeadsTo(other)

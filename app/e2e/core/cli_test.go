@@ -83,3 +83,16 @@ func TestCommandsOnARemoteServer(t *testing.T) {
 		t.Errorf("remote commands made %v", entries)
 	}
 }
+
+func TestAURLThatMerelyEndsInACodeIsNoShortURL(t *testing.T) {
+	a := apptest.Start(t, `server.base_url = "https://s.example"`)
+	a.Create(body{"Url": page, "Alias": "sale"})
+	for _, command := range [][]string{{"delete"}, {"update", "--title=x"}, {"get"}, {"history"}, {"stats"}, {"qr"}} {
+		has(t, a.Run(append(command, "https://shop.example/summer/sale")...).Stderr, "not one of this server's short URLs")
+	}
+	for _, spelling := range []string{"https://s.example/s/sale.", "s.example/s/sale+?a", "http://S.example:8080/old/sale/", "http://node.example/s/%73ale"} {
+		has(t, a.Run("get", spelling).Value(t), page)
+	}
+	script := a.WriteFile("a.js", `console.log(shortenedUrls.Delete("https://shop.example/summer/sale"), shortenedUrls.Delete("https://s.example/s/sale+"))`)
+	same(t, apptest.Exec(t, a.Dir, "script", "run", script).Value(t), "false true")
+}

@@ -128,7 +128,7 @@ func TestMaxVisits(t *testing.T) {
 
 	mailed := a.Create(body{"Url": page, "MaxVisits": 1, "Preview": true}).Code
 	a.Visit(mailed).OK()
-	a.Visit(mailed, "Accept", "application/json").OK()
+	a.Visit(mailed, "Accept", "application/json").Fails(fault.Forbidden, "POST")
 	requireSecret(t, a, mailed)
 	a.Do(http.MethodPost, "/s/"+mailed, "").LeadsTo(page)
 	a.Do(http.MethodPost, "/s/"+mailed, "").Is(http.StatusNotFound)
@@ -138,6 +138,19 @@ func TestMaxVisits(t *testing.T) {
 	a.Update(limitedLater, body{"MaxVisits": 2})
 	a.Visit(limitedLater).LeadsTo(page)
 	a.Visit(limitedLater).Is(http.StatusNotFound)
+}
+
+func TestTheAdviceToLeaveAnAppSpendsNoVisit(t *testing.T) {
+	a := apptest.Start(t, `apps.schemes = ["myapp"]`)
+	const weChat = iPhone + " MicroMessenger/8.0.50"
+	code := a.Create(body{"Url": page, "MaxVisits": 2, "App": body{"IosUrl": "myapp://secret"}}).Code
+	advice := a.Visit(code, "User-Agent", weChat).OK().Body
+	if has(t, advice, "Open in browser", `<form method="post">`); strings.Contains(advice, "example.com") || strings.Contains(advice, "secret") {
+		t.Errorf("the page shows the target:\n%s", advice)
+	}
+	has(t, a.Visit(code, "User-Agent", iPhone).OK().Body, "myapp://secret")
+	a.Do(http.MethodPost, "/s/"+code, "", "User-Agent", weChat).LeadsTo(page)
+	a.Visit(code).Is(http.StatusNotFound)
 }
 
 func TestPassword(t *testing.T) {

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -35,7 +36,8 @@ func KeyID(key string) string {
 
 // AddKey makes a key for a user. The secret cannot be had again.
 func (s *Service) AddKey(ctx context.Context, actor Actor, userName, note string) (key kv.Key, secret string, err error) {
-	if err := errors.Join(actor.Require(Administer), checkLabel("Note", note)); err != nil {
+	note, err = fault.Line("Note", note, maxLabelLength)
+	if err := cmp.Or(actor.Require(Administer), err); err != nil {
 		return key, "", err
 	}
 	user, err := s.store.User(ctx, userName)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/password"
@@ -68,11 +65,3 @@ func absent(err error, format string, args ...any) error {
 }
 
 const maxLabelLength = 100
-
-// checkLabel accepts one short line of text.
-func checkLabel(field, text string) error {
-	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabelLength || strings.ContainsFunc(text, unicode.IsControl) {
-		return fault.Invalid(field, "must be one line of at most %d characters", maxLabelLength)
-	}
-	return nil
-}

@@ -155,7 +155,7 @@ func (s *Service) ProxyActor(ctx context.Context, name string, role kv.Role) (Ac
 
 // OutsideActor returns a caller whom another system has signed in, under a name that no local user can have.
 func OutsideActor(system, login string, role kv.Role, tenantID int64) (Actor, error) {
-	if login == "" || checkLabel("", login) != nil {
+	if _, err := fault.Line("", login, maxLabelLength); err != nil || login == "" {
 		return Actor{}, fault.New(fault.Unauthorized, "The %s login must be one line of 1 to %d characters.", system, maxLabelLength)
 	}
 	return Actor{Name: system + ":" + login, Role: role, TenantID: tenantID}, nil

@@ -86,8 +86,8 @@ func tenantName(actor Actor, name string) (string, error) {
 	if err := actor.Require(Administer); err != nil {
 		return "", err
 	}
-	if name = strings.TrimSpace(name); name == "" {
+	if strings.TrimSpace(name) == "" {
 		return "", fault.Invalid("Name", "is required")
 	}
-	return name, checkLabel("Name", name)
+	return fault.Line("Name", name, maxLabelLength)
 }

@@ -12,8 +12,8 @@ import (
 	"shorturl/kv"
 )
 
-// MinPasswordLength is the fewest characters that a user's password has.
-const MinPasswordLength = 8
+// minPasswordLength is the fewest characters that a user's password has.
+const minPasswordLength = 8
 
 const noSuchUser = `There is no user %s. "shorturl user list" shows those that exist.`
 
@@ -143,8 +143,8 @@ func setIfGiven[T any](field, given *T) {
 }
 
 func (s *Service) hashPassword(ctx context.Context, text string) (string, error) {
-	if utf8.RuneCountInString(text) < MinPasswordLength || len(text) > password.MaxLength {
-		return "", fault.Invalid("Password", "must have at least %d characters and at most %d bytes", MinPasswordLength, password.MaxLength)
+	if utf8.RuneCountInString(text) < minPasswordLength || len(text) > password.MaxLength {
+		return "", fault.Invalid("Password", "must have at least %d characters and at most %d bytes", minPasswordLength, password.MaxLength)
 	}
 	return s.passwords.Hash(ctx, text)
 }

@@ -88,6 +88,18 @@ func (a *API) usersOf(ctx context.Context, call *Call) ([]kv.User, error) {
 	return slices.DeleteFunc(users, func(user kv.User) bool { return call.TenantID != 0 && user.TenantID != call.TenantID }), err
 }
 
+// requireInTenant keeps a caller who names a tenant from acting on another one's user by mistake.
+func (a *API) requireInTenant(ctx context.Context, call *Call, name string) error {
+	if call.TenantID == 0 {
+		return nil
+	}
+	users, err := a.usersOf(ctx, call)
+	if err == nil && !slices.ContainsFunc(users, func(user kv.User) bool { return user.Name == name }) {
+		return fault.New(fault.NotFound, "Tenant %d has no user %s.", call.TenantID, fault.Quote(name))
+	}
+	return err
+}
+
 func (a *API) updateUser(ctx context.Context, call *Call) (any, error) {
 	fields, err := userFields(call)
 	if err != nil {
@@ -98,7 +110,7 @@ func (a *API) updateUser(ctx context.Context, call *Call) (any, error) {
 }
 
 func (a *API) deleteUser(ctx context.Context, call *Call) (any, error) {
-	if err := call.Body.Done(); err != nil {
+	if err := cmp.Or(call.Body.Done(), a.requireInTenant(ctx, call, call.Item)); err != nil {
 		return nil, err
 	}
 	return wire.Message("Deleted " + call.Item + "."), a.accounts.DeleteUser(ctx, call.Actor, call.Item)
@@ -109,15 +121,8 @@ func (a *API) createKey(ctx context.Context, call *Call) (any, error) {
 	if err := call.Body.Done(); err != nil {
 		return nil, err
 	}
-	// A key has its user's powers. A caller who names a tenant must not get more than that by mistake.
-	if call.TenantID != 0 {
-		users, err := a.usersOf(ctx, call)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(users, func(u kv.User) bool { return u.Name == user }) {
-			return nil, fault.New(fault.NotFound, "Tenant %d has no user %s. A key belongs to a user: name one of that tenant.", call.TenantID, fault.Quote(user))
-		}
+	if err := a.requireInTenant(ctx, call, user); err != nil {
+		return nil, err
 	}
 	key, secret, err := a.accounts.AddKey(ctx, call.Actor, user, note)
 	shown := a.codec.Key(key)

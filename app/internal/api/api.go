@@ -2,7 +2,9 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"log/slog"
 	"slices"
 	"strings"
@@ -26,7 +28,7 @@ type Route struct {
 	Handle func(ctx context.Context, call *Call) (any, error)
 	// MaxBody is in bytes. 0 is 1 MiB.
 	MaxBody int64
-	// FreeForm routes take any JSON as Call.Raw. Their Call.Body is empty unless that is a small object.
+	// FreeForm routes take any JSON as Call.Raw. They have no Call.Body, and name no tenant.
 	FreeForm bool
 }
 
@@ -101,10 +103,12 @@ func (a *API) find(path string) (route *Route, item string, err error) {
 type credentials struct{ key, token string }
 
 func parse(route *Route, item string, body []byte) (*Call, credentials, error) {
-	object, err := wire.ParseObject(body)
-	if err != nil && route.FreeForm {
-		object, err = &wire.Object{}, nil
+	if route.FreeForm {
+		var given struct{ APIKey, Token string }
+		_ = json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &given) // the handler refuses what is not JSON
+		return &Call{Item: item, Raw: body}, credentials{given.APIKey, given.Token}, nil
 	}
+	object, err := wire.ParseObject(body)
 	if err != nil {
 		return nil, credentials{}, err
 	}

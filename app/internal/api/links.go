@@ -145,12 +145,8 @@ func (a *API) history(ctx context.Context, call *Call) (any, error) {
 	if err := call.Body.Done(); err != nil {
 		return nil, err
 	}
-	revisions, err := a.links.History(ctx, call.Actor, call.Item, int64(before))
-	var next uint64
-	if n := len(revisions); n > 0 && revisions[n-1].Number > 1 {
-		next = uint64(revisions[n-1].Number)
-	}
-	return wire.PageOf(revisions, next, a.codec.Revision), err
+	revisions, next, err := a.links.History(ctx, call.Actor, call.Item, int64(before))
+	return wire.PageOf(revisions, uint64(next), a.codec.Revision), err
 }
 
 func (a *API) stats(ctx context.Context, call *Call) (any, error) {

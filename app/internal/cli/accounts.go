@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/codes"
 	"shorturl/app/internal/wire"
 )
 
@@ -180,7 +181,8 @@ type auditCommand struct {
 }
 
 func (c *auditCommand) Run(ctx context.Context, s *session) error {
-	return eachPage(ctx, s, "audit/list", body{"Code": codeOf(c.Code), "Action": c.Action}, func(page []wire.AuditRecord) error {
+	code, _ := codes.InURL(c.Code)
+	return eachPage(ctx, s, "audit/list", body{"Code": code, "Action": c.Action}, func(page []wire.AuditRecord) error {
 		for _, r := range page {
 			line := fmt.Sprintf("%s  %-9s  %-8v  %-12v  %v  %s %s", r.Time, r.Action, orDash(r.Code), orDash(r.Actor), orDash(r.Address), r.URL, r.Detail)
 			if r.Count > 0 {

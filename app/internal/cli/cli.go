@@ -27,7 +27,7 @@ type globals struct {
 	ConfigFile string `name:"config" placeholder:"FILE" help:"Settings file. Default: config.toml, if there is one."`
 	DataDir    string `placeholder:"DIR" help:"Folder of the store, in place of storage.data_dir."`
 	Server     string `placeholder:"URL" help:"Send the command to this server, with the key in SHORTURL_API_KEY."`
-	TenantID   int64  `name:"tenant" placeholder:"ID" help:"Tenant to act in. Default: 1."`
+	TenantID   int64  `name:"tenant" placeholder:"ID" help:"Tenant to act in. Default: 1, and all for lists of accounts and the audit trail."`
 	JSON       bool   `help:"Print results as JSON."`
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"shorturl/app/internal/codes"
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/wire"
 )
@@ -150,16 +151,26 @@ func itemPath(resource, item, action string) string {
 	return resource + "/" + url.PathEscape(item) + "/" + action
 }
 
-// linkPath is itemPath for a code, or a whole short URL.
-func linkPath(codeOrURL, action string) string {
-	return itemPath("shortenedurls", codeOf(codeOrURL), action)
+// linkPath is itemPath for a code, or a whole short URL. It refuses a URL that merely ends in a link's code.
+func (s *session) linkPath(ctx context.Context, codeOrURL, action string) (string, error) {
+	code, isURL := codes.InURL(codeOrURL)
+	if isURL {
+		link, err := ask[wire.Link](ctx, s, existingStore, itemPath("shortenedurls", code, "get"), body{})
+		if err != nil {
+			return "", err
+		}
+		if !codes.SameLink(codeOrURL, link.ShortURL) {
+			return "", fault.New(fault.NotFound, "%s is not one of this server's short URLs. Give the link's code.", fault.Quote(codeOrURL))
+		}
+	}
+	return itemPath("shortenedurls", code, action), nil
 }
 
-func codeOf(codeOrURL string) string {
-	code := strings.TrimSpace(codeOrURL)
-	if parsed, err := url.Parse(code); err == nil && strings.Contains(code, "/") {
-		path := strings.TrimRight(parsed.Path, "/+")
-		return path[strings.LastIndexByte(path, '/')+1:]
+// askLink is ask for a call on the link that a command names.
+func askLink[T any](ctx context.Context, s *session, codeOrURL, action string, members body) (result T, err error) {
+	path, err := s.linkPath(ctx, codeOrURL, action)
+	if err != nil {
+		return result, err
 	}
-	return code
+	return ask[T](ctx, s, existingStore, path, members)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,13 +14,13 @@ import (
 
 // linkFlags are the fields that create and update share. An empty value clears a field.
 type linkFlags struct {
-	Site           *int64   `placeholder:"N" help:"Number that groups links."`
+	Site           *string  `placeholder:"N" help:"Number that groups links."`
 	Permanent      *bool    `xor:"expiry" help:"Never expire."`
 	Expires        *string  `xor:"expiry" placeholder:"WHEN" help:"A date, a time, or a span such as 12h, 30d or 1y."`
 	Title          *string  `placeholder:"TEXT" help:"Title."`
 	Tag            []string `sep:"none" aliases:"tags" placeholder:"TAG" help:"Tags. Repeat it, or separate them with commas."`
 	Starts         *string  `aliases:"starts-at" placeholder:"WHEN" help:"Answer 404 until then."`
-	MaxVisits      *int64   `placeholder:"N" help:"Answer 404 after this many visits."`
+	MaxVisits      *string  `placeholder:"N" help:"Answer 404 after this many visits."`
 	Password       *string  `placeholder:"TEXT" help:"Ask visitors for this password; - reads it from standard input."`
 	Preview        *bool    `negatable:"" help:"Show visitors a page with a button first."`
 	ForwardQuery   *bool    `negatable:"" help:"Add the visitor's query to the target."`
@@ -61,6 +62,16 @@ func (f *linkFlags) members(s *session, app wire.App) (b body, err error) {
 		b["Password"], err = s.readPassword()
 	}
 	return b, err
+}
+
+// Validate is called by the parser. The numbers are text, so that they can be empty.
+func (f *linkFlags) Validate() error {
+	for name, flag := range map[string]*string{"--site": f.Site, "--max-visits": f.MaxVisits} {
+		if strings.Trim(wire.Value(flag), "0123456789") != "" {
+			return fmt.Errorf("%s must be a whole number, not %q", name, *flag)
+		}
+	}
+	return nil
 }
 
 func (f *linkFlags) setsApp() bool {

@@ -54,7 +54,7 @@ type getCommand struct {
 }
 
 func (c *getCommand) Run(ctx context.Context, s *session) error {
-	link, err := ask[wire.Link](ctx, s, existingStore, linkPath(c.Link.Code, "get"), body{})
+	link, err := askLink[wire.Link](ctx, s, c.Link.Code, "get", body{})
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ type updateCommand struct {
 func (c *updateCommand) Run(ctx context.Context, s *session) (err error) {
 	var link wire.Link
 	if c.Flags.setsApp() { // the API replaces App whole
-		if link, err = ask[wire.Link](ctx, s, existingStore, linkPath(c.Link.Code, "get"), body{}); err != nil {
+		if link, err = askLink[wire.Link](ctx, s, c.Link.Code, "get", body{}); err != nil {
 			return err
 		}
 	}
@@ -159,7 +159,7 @@ func (c *updateCommand) Run(ctx context.Context, s *session) (err error) {
 	if len(members) == 0 {
 		return usagef("update needs something to change, such as --url or --expires")
 	}
-	if link, err = ask[wire.Link](ctx, s, existingStore, linkPath(c.Link.Code, "update"), members); err != nil {
+	if link, err = askLink[wire.Link](ctx, s, c.Link.Code, "update", members); err != nil {
 		return err
 	}
 	return s.print(link, describe(&link)...)
@@ -170,7 +170,11 @@ type deleteCommand struct {
 }
 
 func (c *deleteCommand) Run(ctx context.Context, s *session) error {
-	return tell(ctx, s, linkPath(c.Link.Code, "delete"))
+	path, err := s.linkPath(ctx, c.Link.Code, "delete")
+	if err != nil {
+		return err
+	}
+	return tell(ctx, s, path)
 }
 
 type historyCommand struct {
@@ -178,9 +182,13 @@ type historyCommand struct {
 }
 
 func (c *historyCommand) Run(ctx context.Context, s *session) error {
+	path, err := s.linkPath(ctx, c.Link.Code, "history")
+	if err != nil {
+		return err
+	}
 	all := wire.Page[wire.Revision]{Data: []wire.Revision{}}
 	rows := []row{{"TIME", "BY", "FIELD", "FROM", "TO"}}
-	err := eachPage(ctx, s, linkPath(c.Link.Code, "history"), body{}, func(page []wire.Revision) error {
+	err = eachPage(ctx, s, path, body{}, func(page []wire.Revision) error {
 		all.Data = append(all.Data, page...)
 		return nil
 	})

@@ -28,7 +28,7 @@ func (c *qrCommand) Run(ctx context.Context, s *session) error {
 	if c.Output != "" && draw == nil {
 		return usagef("the name after --output must end in .svg or .png")
 	}
-	link, err := ask[wire.Link](ctx, s, existingStore, linkPath(c.Link.Code, "get"), body{})
+	link, err := askLink[wire.Link](ctx, s, c.Link.Code, "get", body{})
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ type statsCommand struct {
 func (c *statsCommand) Run(ctx context.Context, s *session) error {
 	period := body{"From": c.From, "To": c.To}
 	if c.Code != "" {
-		stats, err := ask[wire.Stats](ctx, s, existingStore, linkPath(c.Code, "stats"), period)
+		stats, err := askLink[wire.Stats](ctx, s, c.Code, "stats", period)
 		if err != nil {
 			return err
 		}

@@ -61,8 +61,8 @@ func Alias(text string) (string, error) {
 	return code, nil
 }
 
-// TrimPunctuation removes what the sentence around a short URL may have left on its end.
-func TrimPunctuation(text string) string {
+// trimPunctuation removes what the sentence around a short URL may have left on its end.
+func trimPunctuation(text string) string {
 	return strings.TrimRightFunc(text, func(r rune) bool {
 		return r != '-' && r != '_' && (unicode.IsPunct(r) || unicode.IsSpace(r) || r == '>' || r == '`')
 	})

@@ -175,6 +175,8 @@ func (s *Script) check(key string) *problem {
 		each(s.Actions, key+".actions", isAction, `must be create, update, delete or redirect, or one of them after "-"`),
 		unless(s.On != "schedule" || daily != repeating, key+".on", `= "schedule" needs either times = ["03:00"] or every = "15m"`),
 		unless(s.On == "schedule" || !daily && !repeating, key+".on", `must be "schedule" for times or every to apply`),
+		unless(s.On != "schedule" && s.On != "call" || len(s.Tenants)+len(s.Sites) == 0, key+".on",
+			"= "+strconv.Quote(s.On)+" takes no tenants or sites; run_in_tenant says where the script acts"),
 		unless(!repeating || s.Every.Duration >= time.Second, key+".every", `must be "1s" or more`),
 	)
 }

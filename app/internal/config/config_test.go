@@ -56,7 +56,7 @@ func TestTheExampleIsTheDefaults(t *testing.T) {
 
 func TestFlagOverEnvironmentOverFile(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "other.toml")
-	text := "[server]\nlisten = ':1'\nprefix = '/file/'\ntime_zone = 'Asia/Tokyo'\n[storage]\ndata_dir = 'db'\n[[script]]\nfile = 's/utm.js'\non = 'call'\nsites = [1, -2, '-3']"
+	text := "[server]\nlisten = ':1'\nprefix = '/file/'\ntime_zone = 'Asia/Tokyo'\n[storage]\ndata_dir = 'db'\n[[script]]\nfile = 's/utm.js'\non = 'after_create'\nsites = [1, -2, '-3']"
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestFlagOverEnvironmentOverFile(t *testing.T) {
 	}
 	want := []any{
 		":3", []string{"/env/", "/", "/x/"}, "Asia/Tokyo", "https://s.example/links", 0, filepath.Join(dir, "db"),
-		0, false, 2, true, Script{Name: "utm", File: filepath.Join(dir, "s", "utm.js"), On: "call", OnError: "fail", Sites: []string{"1", "-2", "-3"}, RunInTenant: 1},
+		0, false, 2, true, Script{Name: "utm", File: filepath.Join(dir, "s", "utm.js"), On: "after_create", OnError: "fail", Sites: []string{"1", "-2", "-3"}, RunInTenant: 1},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
@@ -121,6 +121,8 @@ func TestAWrongSettingIsOneLineWithItsPlaceAndWhatIsAllowed(t *testing.T) {
 		"[storage]\npostgres_url = 'password=hunter2'":  "config.toml:2: storage.postgres_url must be a URL",
 		"[storage]\npostgres_url = postgres://hunter2":  "config.toml:2: postgres_url is not valid TOML",
 		"[purge]\ntimes = ['25:00']":                    "config.toml:2: purge.times[0] must be a time of day",
+		"[[script]]\nsites = [-0]":                      `config.toml:2: script[0].sites has -0`,
+		"[[script]]\nfile='a'\non='call'\ntenants=[2]":  "run_in_tenant",
 		"[purge]\ntimes = []":                           "config.toml:2: purge.times needs a time",
 		"[apps]\nschemes = ['JavaScript']":              "config.toml:2: apps.schemes[0] must be the bare name of an app's own scheme",
 		"[apps]\nandroid = [{ package = 'com.a' }]":     "config.toml:2: apps.android[0].sha256_fingerprints needs",

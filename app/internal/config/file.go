@@ -43,8 +43,7 @@ func readFile(path string, lines origins) (map[string]any, error) {
 	if err := toml.Unmarshal(data, &tables); err != nil {
 		return nil, syntaxError(path, data, err)
 	}
-	noteLines(path, data, lines)
-	return tables, nil
+	return tables, noteLines(path, data, lines)
 }
 
 // syntaxError shows the line's key but never its value, which may be a secret.
@@ -69,7 +68,7 @@ func syntaxError(path string, data []byte, err error) error {
 	return fmt.Errorf("%s:%d: %s is not valid TOML (in UTF-8): %s; %s", path, row, bytes.TrimSpace(key), reason, hint)
 }
 
-func noteLines(path string, data []byte, lines origins) {
+func noteLines(path string, data []byte, lines origins) error {
 	var parser unstable.Parser
 	parser.Reset(data)
 	table := ""
@@ -94,8 +93,20 @@ func noteLines(path string, data []byte, lines origins) {
 		}
 		if expression.Kind != unstable.KeyValue {
 			table = key
+		} else if hasMinusZero(expression.Value()) {
+			return fmt.Errorf(`%s: %s has -0, which TOML reads as 0; to exclude 0, write "-0" in quotes`, origin, key)
 		}
 	}
+	return nil
+}
+
+func hasMinusZero(list *unstable.Node) bool {
+	for items := list.Children(); items.Next(); {
+		if items.Node().Kind == unstable.Integer && string(items.Node().Data) == "-0" {
+			return true
+		}
+	}
+	return false
 }
 
 func joinKey(table, name string) string {

@@ -21,16 +21,13 @@ func (c *Console) showHistory(r *request) error {
 	if err != nil {
 		return err
 	}
-	revisions, err := c.Links.History(r.Context(), r.actor, link.Code, int64(r.cursor()))
+	revisions, older, err := c.Links.History(r.Context(), r.actor, link.Code, int64(r.cursor()))
 	if err != nil {
 		return err
 	}
-	page := linkPage{Link: link}
+	page := linkPage{Link: link, Older: older}
 	for _, entry := range revisions {
 		page.Revisions = append(page.Revisions, revision{entry, undoing(&entry) != links.Fields{}})
-	}
-	if n := len(revisions); n > 0 && revisions[n-1].Number > 1 {
-		page.Older = revisions[n-1].Number
 	}
 	return c.render(r, "link-history", page)
 }
@@ -45,7 +42,7 @@ func (c *Console) undo(r *request) error {
 	if err != nil {
 		return err
 	}
-	revisions, err := c.Links.History(r.Context(), r.actor, link.Code, number+1)
+	revisions, _, err := c.Links.History(r.Context(), r.actor, link.Code, number+1)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package console
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
 	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/codes"
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
 	"shorturl/kv"
@@ -24,7 +24,7 @@ type shownLink struct {
 
 func (c *Console) show(r *request, link kv.Link) *shownLink {
 	return &shownLink{
-		Link: link, ShortURL: c.Links.ShortURL(link.Code), Path: "links/" + link.Code, Visits: max(link.AccessCount, link.SpentVisits),
+		Link: link, ShortURL: c.Links.ShortURL(link.Code), Path: "links/" + link.Code, Visits: link.Visits(),
 		Expiring: c.Links.AboutToExpire(&link), Waiting: link.StartsAt.After(c.Now()), Exhausted: link.Spent(),
 		Deletable: links.MayDelete(r.actor, &link),
 	}
@@ -115,16 +115,10 @@ func (c *Console) exactFirst(r *request, query links.Query, found []kv.Link) []k
 
 // codeIn returns the code of a pasted short URL, and any other text as it is.
 func (c *Console) codeIn(text string) string {
-	text = strings.TrimSpace(text)
-	for _, prefix := range c.Config.Server.Prefixes() {
-		_, own, _ := strings.Cut(c.BaseURL+prefix, "://")
-		if _, escaped, found := strings.Cut(text, own); found {
-			if code, err := url.PathUnescape(escaped); err == nil {
-				return code
-			}
-		}
+	if code, _ := codes.InURL(text); codes.Valid(code) && codes.SameLink(text, c.Links.ShortURL(code)) {
+		return code
 	}
-	return text
+	return strings.TrimSpace(text)
 }
 
 func (c *Console) createLink(r *request) error {

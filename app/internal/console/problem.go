@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/wire"
 )
 
 // refusal is an error of the console's own: about a form as such, and not about what it asks for.
@@ -54,9 +55,7 @@ func (c *Console) explain(r *request, subject string, err error) *problem {
 	if failure.Cause != nil && r.Context().Err() == nil {
 		c.Log.Error("a console request failed", "path", r.URL.Path, "error", failure.Cause)
 	}
-	if failure.RetryAfter > 0 {
-		r.w.Header().Set("Retry-After", strconv.Itoa(int(failure.RetryAfter.Seconds())))
-	}
+	wire.SetRetryAfter(r.w, failure)
 	p := &problem{status: failure.Code.Status(), Field: failure.Field, Text: r.texts["error."+string(failure.Code)]}
 	if parts := rowPattern.FindStringSubmatch(p.Field); parts != nil {
 		p.Field = parts[1] + parts[3]

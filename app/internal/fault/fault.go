@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"shorturl/kv"
 )
@@ -82,6 +85,15 @@ func New(code Code, format string, args ...any) *Error {
 // Invalid refuses a field. The message goes on from the field's name: "must be a number".
 func Invalid(field, format string, args ...any) *Error {
 	return &Error{Code: InvalidRequest, Field: field, Message: field + " " + fmt.Sprintf(format, args...) + "."}
+}
+
+// Line returns a field's text trimmed, or refuses it unless it is one line of at most maxLength characters.
+func Line(field, text string, maxLength int) (string, error) {
+	text = strings.TrimSpace(text)
+	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLength || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", Invalid(field, "must be one line of at most %d characters", maxLength)
+	}
+	return text, nil
 }
 
 // Limited asks the caller to wait. What says which limit was reached.

@@ -18,7 +18,7 @@ func (s *Service) Audit(ctx context.Context, actor accounts.Actor, query kv.Audi
 	if query.Code != "" && !codes.Valid(query.Code) {
 		return kv.AuditPage{}, fault.Invalid("Code", "must be a link's code, not %s", fault.Quote(query.Code))
 	}
-	if _, err := checkText("Action", string(query.Action), MaxTagLength); err != nil {
+	if _, err := fault.Line("Action", string(query.Action), maxTagLength); err != nil {
 		return kv.AuditPage{}, err
 	}
 	s.recorder.CatchUp(ctx)

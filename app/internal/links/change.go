@@ -27,11 +27,13 @@ func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string,
 	}
 
 	by := actor.Origin(s.Now())
+	var revisions int64
 	release := s.cache.hold(link.Code)
 	updated, err := s.Store.Update(ctx, link.Code, by, s.Config.Links.MaxPerSite, func(stored *kv.Link) error {
 		if err := s.visibleTo(actor, stored); err != nil {
 			return err
 		}
+		revisions = stored.Revisions
 		if stored.MaxVisits == 0 && valueOf(fields.MaxVisits) > 0 {
 			stored.SpentVisits = max(stored.SpentVisits, link.AccessCount) // a limit is on all of a link's visits
 		}
@@ -43,8 +45,10 @@ func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string,
 	} else if err != nil {
 		return kv.Link{}, orNoSuchLink(err, code)
 	}
-	s.changes.WithLabelValues(string(kv.ActionUpdate)).Inc()
-	s.hooksFor(actor).AfterUpdate(ctx, actor, updated)
+	if updated.Revisions != revisions {
+		s.changes.WithLabelValues(string(kv.ActionUpdate)).Inc()
+		s.hooksFor(actor).AfterUpdate(ctx, actor, updated)
+	}
 	return updated, nil
 }
 

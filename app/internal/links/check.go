@@ -22,9 +22,9 @@ import (
 
 // The limits of a link's fields. Lengths are in characters.
 const (
-	MaxTitleLength = 500
-	MaxTags        = 20
-	MaxTagLength   = 50
+	maxTitleLength = 500
+	maxTags        = 20
+	maxTagLength   = 50
 	MaxRules       = 20
 	// MaxNumber is the highest whole number that JavaScript holds exactly.
 	MaxNumber = 1<<53 - 1
@@ -42,7 +42,7 @@ func (s *Service) check(f Fields, now time.Time) (Fields, error) {
 		refine(&f.Alias, checkAlias),
 		checkNumber("SiteId", valueOf(f.SiteID)),
 		s.checkExpiry(&f, now),
-		refine(&f.Title, func(title string) (string, error) { return checkText("Title", title, MaxTitleLength) }),
+		refine(&f.Title, func(title string) (string, error) { return fault.Line("Title", title, maxTitleLength) }),
 		refine(&f.Tags, checkTags),
 		checkNumber("MaxVisits", valueOf(f.MaxVisits)),
 		checkPassword(valueOf(f.Password)),
@@ -109,27 +109,19 @@ func (s *Service) checkExpiry(f *Fields, now time.Time) error {
 	}
 }
 
-func checkText(field, text string, maxLength int) (string, error) {
-	text = strings.TrimSpace(text)
-	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLength || strings.ContainsFunc(text, unicode.IsControl) {
-		return "", fault.Invalid(field, "must be one line of at most %d characters", maxLength)
-	}
-	return text, nil
-}
-
 // checkTags drops empty tags and repeats.
 func checkTags(given []string) ([]string, error) {
 	var tags []string
 	for _, tag := range given {
-		tag, err := checkText("Tags", tag, MaxTagLength)
+		tag, err := fault.Line("Tags", tag, maxTagLength)
 		if err != nil || strings.Contains(tag, ",") {
-			return nil, fault.Invalid("Tags", "must each be one line of at most %d characters, with no comma", MaxTagLength)
+			return nil, fault.Invalid("Tags", "must each be one line of at most %d characters, with no comma", maxTagLength)
 		}
 		if tag != "" && !slices.ContainsFunc(tags, func(kept string) bool { return strings.EqualFold(kept, tag) }) {
 			tags = append(tags, tag)
 		}
-		if len(tags) > MaxTags {
-			return nil, fault.Invalid("Tags", "can be at most %d", MaxTags)
+		if len(tags) > maxTags {
+			return nil, fault.Invalid("Tags", "can be at most %d", maxTags)
 		}
 	}
 	return tags, nil

@@ -26,11 +26,11 @@ func (s *Service) Import(ctx context.Context, actor accounts.Actor, rows []Impor
 	if err := s.admit(actor, accounts.EditLinks); err != nil {
 		return nil, err
 	}
-	return s.insert(ctx, len(rows), func(i int) (kv.NewLink, error) { return s.DraftImport(ctx, actor, rows[i]) }), nil
+	return s.insert(ctx, len(rows), func(i int) (kv.NewLink, error) { return s.draftImport(ctx, actor, rows[i]) }), nil
 }
 
-// DraftImport checks a row as Import does before it asks the store, and returns what it would ask.
-func (s *Service) DraftImport(ctx context.Context, actor accounts.Actor, row Imported) (kv.NewLink, error) {
+// draftImport checks a row as Import does before it asks the store, and returns what it would ask.
+func (s *Service) draftImport(ctx context.Context, actor accounts.Actor, row Imported) (kv.NewLink, error) {
 	fields, err := s.checkNew(row.Fields)
 	if err != nil {
 		return kv.NewLink{}, err

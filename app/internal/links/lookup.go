@@ -17,13 +17,9 @@ func (s *Service) lookUp(ctx context.Context, typed string, now time.Time) (link
 	if len(typed) > 8*codes.MaxLength {
 		return nil, false, kv.ErrNotFound
 	}
-	code := codes.Normalize(typed)
-	// No code ends in punctuation that is trimmed, so this passes over no exact match.
+	code, plus := codes.Typed(typed)
 	if !codes.Valid(code) {
-		code, plus = strings.CutSuffix(codes.TrimPunctuation(code), "+")
-		if !codes.Valid(code) {
-			return nil, false, kv.ErrNotFound
-		}
+		return nil, false, kv.ErrNotFound
 	}
 	link, err = s.cache.resolve(ctx, code, now)
 	if !errors.Is(err, kv.ErrNotFound) {

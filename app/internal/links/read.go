@@ -48,8 +48,8 @@ type Query struct {
 
 // List returns links, newest first. A search does bounded work, so a short or empty page may still have a Next.
 func (s *Service) List(ctx context.Context, actor accounts.Actor, query Query) (kv.LinkPage, error) {
-	search, searchErr := checkText("Search", query.Search, maxSearchLength)
-	tag, tagErr := checkText("Tag", query.Tag, MaxTagLength)
+	search, searchErr := fault.Line("Search", query.Search, maxSearchLength)
+	tag, tagErr := fault.Line("Tag", query.Tag, maxTagLength)
 	size, sizeErr := pageSize(query.PageSize)
 	if err := cmp.Or(s.admit(actor, accounts.BrowseLinks), checkNumber("SiteId", query.SiteID), searchErr, tagErr, sizeErr); err != nil {
 		return kv.LinkPage{}, err
@@ -79,13 +79,17 @@ func pageSize(asked int64) (int, error) {
 }
 
 // History returns up to MaxPageSize of a link's revisions that are numbered below before (0: the latest), newest first.
-func (s *Service) History(ctx context.Context, actor accounts.Actor, code string, before int64) ([]kv.Revision, error) {
+// Next is the before of the following page, or 0 at the end.
+func (s *Service) History(ctx context.Context, actor accounts.Actor, code string, before int64) (_ []kv.Revision, next int64, err error) {
 	link, err := s.browse(ctx, actor, code)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	revisions, err := s.Store.History(ctx, link.Code, before, MaxPageSize)
-	return revisions, orNoSuchLink(err, code)
+	if n := len(revisions); n > 0 && revisions[n-1].Number > 1 {
+		next = revisions[n-1].Number
+	}
+	return revisions, next, orNoSuchLink(err, code)
 }
 
 func (s *Service) browse(ctx context.Context, actor accounts.Actor, code string) (kv.Link, error) {

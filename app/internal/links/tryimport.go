@@ -19,7 +19,7 @@ func (s *Service) TryImport(ctx context.Context, actor accounts.Actor, rows []Im
 	var probes []kv.NewLink
 	var places []int
 	for i, row := range rows {
-		request, err := s.DraftImport(ctx, actor, row)
+		request, err := s.draftImport(ctx, actor, row)
 		if results[i] = (Result{Link: request.Link, Err: err}); err != nil {
 			continue
 		}

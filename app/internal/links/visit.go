@@ -146,6 +146,13 @@ func (s *Service) enter(ctx context.Context, link *kv.Link, v *Visitor, plus boo
 			answer.Step, answer.BlocksApps = OpenApp, agent.BlocksApps
 		}
 	}
+	if answer.BlocksApps && link.MaxVisits > 0 {
+		// The visitor is told to come back in a real browser, so the visit is spent only if they go on here instead.
+		if v.Intent != Proceed {
+			return Answer{Step: OpenApp, BlocksApps: true}, nil
+		}
+		answer = Answer{Step: Redirect, URL: answer.URL}
+	}
 	if v.Intent == Probe {
 		return answer, nil
 	}

@@ -17,6 +17,7 @@ import (
 	"shorturl/app/internal/links"
 	"shorturl/app/internal/password"
 	"shorturl/app/internal/schedule"
+	"shorturl/app/internal/scripts"
 	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
@@ -43,10 +44,9 @@ type Node struct {
 	Codec     wire.Codec
 	API       *api.API
 	Scheduler *schedule.Scheduler
+	Scripts   *scripts.Set
 	// Local serves the command line, and is never on the network.
 	Local *http.ServeMux
-
-	scriptState
 }
 
 // Open opens the store for a command. It fails at once with bolt.ErrLocked while another process holds it.
@@ -57,12 +57,18 @@ func Open(ctx context.Context, options Options) (*Node, error) {
 
 func open(ctx context.Context, options Options, baseURL string, lockWait time.Duration) (*Node, error) {
 	n := &Node{Options: options, BaseURL: baseURL, Metrics: prometheus.NewRegistry(), Local: http.NewServeMux()}
-	err := n.loadScripts(ctx) // first, so that a bad script leaves no new store behind
+	n.Scripts = scripts.New(n.Config, n.Now, n.Log, n.Metrics)
+	var err error
+	// Scripts come first, so that a bad one leaves no new store behind. A command that adds nothing compiles only
+	// those that it runs, so that a broken script stands in the way of no backup.
+	if n.Create {
+		err = n.Scripts.Load(ctx)
+	}
 	if err == nil {
 		n.Store, err = n.openStore(ctx, lockWait)
 	}
 	if err != nil {
-		n.closeScripts()
+		n.Scripts.Close()
 		return nil, err
 	}
 
@@ -77,7 +83,7 @@ func open(ctx context.Context, options Options, baseURL string, lockWait time.Du
 	n.Scheduler = schedule.New(n.Store, n.Now, n.Log)
 
 	n.addUpkeep()
-	n.addScripts()
+	n.Scripts.Attach(scripts.Services{Links: n.Links, Accounts: n.Accounts, API: n.API, Codec: n.Codec, Scheduler: n.Scheduler})
 	n.addTransfer()
 	if n.Create {
 		// On a full disk this fails, and the node must open all the same. A server's scheduler tries again.
@@ -99,7 +105,7 @@ func (n *Node) addUpkeep() {
 
 // Close stores the last visits and releases everything.
 func (n *Node) Close() error {
-	n.closeScripts()
+	n.Scripts.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
 	defer cancel()
 	return errors.Join(n.Links.FlushVisits(ctx), n.Store.Close())

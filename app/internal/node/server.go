@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"shorturl/app/internal/api"
+	"shorturl/app/internal/browsers"
 	"shorturl/app/internal/localsocket"
 	"shorturl/app/internal/proxies"
 	"shorturl/app/internal/web"
@@ -96,9 +97,10 @@ func (s *Server) openNode(ctx context.Context, options Options) (err error) {
 func (s *Server) route(ctx context.Context) (err error) {
 	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	calls := api.NewHandler(s.API, s.Proxies, s.Config.RateLimit.APIPerMinute, s.Now, s.Metrics)
+	calls.SignIn = browsers.NewSignIn(s.Config, s.Proxies, s.Accounts, s.Now, s.Log).Actor
 	s.Site, err = web.New(web.Options{
 		Config: s.Config, BaseURL: s.BaseURL, Store: s.Store, Links: s.Links, Accounts: s.Accounts,
-		API: s.admitBrowsers(calls), Proxies: s.Proxies, Metrics: s.Metrics, Log: s.Log, Draining: s.draining.Load,
+		API: browsers.CORS(s.Config.Server.AllowedOrigins, calls), Proxies: s.Proxies, Metrics: s.Metrics, Log: s.Log, Draining: s.draining.Load,
 	})
 	if err != nil {
 		return err
@@ -124,7 +126,7 @@ func (s *Server) Run(ctx context.Context) error {
 	running.Go(func() { s.Links.Run(serving) })
 	running.Go(func() { paceCollector(serving) })
 	running.Go(func() { s.Scheduler.Run(ctx) })
-	running.Go(func() { s.watchScripts(ctx) })
+	running.Go(func() { s.Scripts.Watch(ctx) })
 	running.Go(func() {
 		defer stop()
 		failure = s.serve(public)

@@ -118,3 +118,18 @@ func TestAnUnfinishedRunIsMadeAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestAClockThatOnceRanAheadHoldsNoJobBack(t *testing.T) {
+	inBubble(t, func(t *testing.T, store kv.Store) {
+		var ahead, runs atomic.Int64
+		ahead.Store(int64(1000 * time.Hour))
+		scheduler := New(store, func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }, slog.New(slog.DiscardHandler))
+		scheduler.Add(Job{Name: "j", Due: Every(time.Minute), Run: func(context.Context) (int64, error) { return runs.Add(1), nil }})
+		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+		defer cancel()
+		time.AfterFunc(10*time.Second, func() { ahead.Store(0) })
+		if scheduler.Run(ctx); runs.Load() != 2 {
+			t.Errorf("%d runs after the clock was corrected, want 2", runs.Load())
+		}
+	})
+}

@@ -17,6 +17,8 @@ const (
 	lease = 10 * time.Second
 	// tick bounds each wait, so that a clock that jumps, as after a suspend, is noticed.
 	tick = time.Second
+	// clockError is more than the clocks of nodes ever differ by.
+	clockError = time.Hour
 )
 
 // Job is a piece of recurring work.
@@ -65,10 +67,11 @@ func (s *Scheduler) Run(ctx context.Context) {
 }
 
 func (s *Scheduler) watch(ctx context.Context, job Job) {
-	var due time.Time
+	var due, looked time.Time
 	failing := false
 	for {
-		if !s.now().Before(due) {
+		if now := s.now().Round(0); !now.Before(due) || looked.Sub(now) > clockError {
+			looked = now
 			var err error
 			due, err = s.runIfDue(ctx, job)
 			if err != nil && !failing && ctx.Err() == nil {
@@ -122,13 +125,15 @@ func (s *Scheduler) runIfDue(ctx context.Context, job Job) (time.Time, error) {
 }
 
 func (s *Scheduler) state(ctx context.Context, job Job) (kv.Job, error) {
+	// A time far ahead was written under a wrong clock, and would hold the job back until then.
+	known := func(state *kv.Job) bool { return !state.DoneUpTo.IsZero() && state.DoneUpTo.Sub(s.now()) < clockError }
 	state, err := s.store.Job(ctx, job.Name)
-	if err != nil || !state.DoneUpTo.IsZero() {
+	if err != nil || known(&state) {
 		return state, err
 	}
 	return s.store.UpdateJob(ctx, job.Name, func(state *kv.Job) error {
-		if state.DoneUpTo.IsZero() {
-			state.DoneUpTo = s.now()
+		if !known(state) {
+			state.DoneUpTo, state.LeaseUntil = s.now(), time.Time{}
 		}
 		return nil
 	})

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/url"
 	"path"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/codes"
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/wire"
 	"shorturl/kv"
 	"shorturl/scripting"
 )
@@ -20,17 +20,39 @@ type Host func(ctx context.Context, action, code string, body json.RawMessage) (
 
 // Do implements scripting.Host. Like the command line, it takes a whole short URL for a code.
 func (h Host) Do(ctx context.Context, action, code string, body json.RawMessage) (json.RawMessage, error) {
-	if shortURL, err := url.Parse(code); err == nil && shortURL.Host != "" {
-		code = path.Base(shortURL.Path)
+	var response json.RawMessage
+	var err error
+	if action != "create" && action != "list" {
+		code, err = h.codeOf(ctx, code)
 	}
-	if action != "create" && action != "list" && !codes.Valid(codes.Normalize(code)) {
-		return nil, &scripting.Refusal{ErrorCode: string(fault.NotFound), Message: "No link has the code " + fault.Quote(code) + "."}
+	if err == nil {
+		response, err = h(ctx, action, code, body)
 	}
-	response, err := h(ctx, action, code, body)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return nil, &scripting.Refusal{ErrorCode: string(refusal.Code), Message: refusal.Message}
 	}
 	return response, err
+}
+
+// codeOf refuses a URL that merely ends in a link's code.
+func (h Host) codeOf(ctx context.Context, given string) (string, error) {
+	code, isURL := codes.InURL(given)
+	absent := fault.New(fault.NotFound, "No link has the code or the short URL %s.", fault.Quote(given))
+	if !codes.Valid(codes.Normalize(code)) {
+		return "", absent
+	}
+	if !isURL {
+		return code, nil
+	}
+	response, err := h(ctx, "get", code, json.RawMessage("{}"))
+	if err != nil {
+		return "", err
+	}
+	var link wire.Link
+	if json.Unmarshal(response, &link) != nil || !codes.SameLink(given, link.ShortURL) {
+		return "", absent
+	}
+	return code, nil
 }
 
 // host lets a script act as an editor of a tenant, under a name that no user can have.

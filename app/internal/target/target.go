@@ -14,8 +14,8 @@ import (
 	"shorturl/app/internal/fault"
 )
 
-// LongestURL is the highest value of links.max_url_length.
-const LongestURL = 32768
+// longestURL is the highest value of links.max_url_length.
+const longestURL = 32768
 
 // Policy holds the rules for targets.
 type Policy struct {
@@ -29,7 +29,7 @@ type Policy struct {
 // Check returns the form of a URL that is stored, compared and sent, or says why it is refused.
 func (p *Policy) Check(raw string) (string, error) {
 	raw = strings.TrimSpace(raw)
-	if len(raw) > 4*LongestURL { // not worth parsing
+	if len(raw) > 4*longestURL { // not worth parsing
 		return "", p.tooLong(len(raw))
 	}
 	parsed, err := parse(raw)
@@ -72,7 +72,7 @@ func parse(raw string) (*url.Url, error) {
 }
 
 func (p *Policy) tooLong(length int) error {
-	return fault.New(fault.URLTooLong, "The URL has %d characters, and links.max_url_length allows %d (it can be raised to %d).", length, p.MaxLength, LongestURL)
+	return fault.New(fault.URLTooLong, "The URL has %d characters, and links.max_url_length allows %d (it can be raised to %d).", length, p.MaxLength, longestURL)
 }
 
 func notWeb(raw string) error {
@@ -113,7 +113,7 @@ func (p *Policy) isOwn(target *url.Url) bool {
 		}
 		visited, err := neturl.PathUnescape(target.Pathname())
 		rest, under := strings.CutPrefix(visited, "/"+path)
-		code := codes.Normalize(strings.TrimSuffix(codes.TrimPunctuation(rest), "+"))
+		code, _ := codes.Typed(rest)
 		return err == nil && under && codes.Valid(code) && !codes.Reserved(code)
 	})
 }

@@ -58,7 +58,7 @@ func TestWebPlatformTests(t *testing.T) {
 	if err := json.Unmarshal(data, &entries); err != nil {
 		t.Fatal(err)
 	}
-	policy := &Policy{MaxLength: LongestURL, PrivateHosts: hosts(t, "0.0.0.0/0", "::/0", "localhost")}
+	policy := &Policy{MaxLength: longestURL, PrivateHosts: hosts(t, "0.0.0.0/0", "::/0", "localhost")}
 	accepted := 0
 	for _, entry := range entries {
 		var c struct {

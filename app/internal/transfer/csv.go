@@ -46,7 +46,7 @@ func WriteCSV(ctx context.Context, service *links.Service, actor accounts.Actor,
 		return sheet.Write([]string{
 			importfile.GuardCode(link.Code), service.ShortURL(link.Code), link.URL, importfile.GuardCell(link.Title), tagsCell(link.Tags),
 			numberCell(link.SiteID), importfile.GuardCell(link.CreatedBy), timeCell(link.CreatedAt, zone), timeCell(link.ExpiresAt, zone),
-			strconv.FormatInt(link.AccessCount, 10), timeCell(link.LastAccessedAt, zone),
+			strconv.FormatInt(link.Visits(), 10), timeCell(link.LastAccessedAt, zone),
 			timeCell(link.StartsAt, zone), numberCell(link.MaxVisits), spent,
 			flagCell(link.PasswordHash != ""), flagCell(link.Preview), flagCell(link.ForwardQuery),
 			jsonCell(len(link.Rules) > 0, link.Rules), jsonCell(link.App != kv.App{}, link.App), zone.String(),

@@ -38,7 +38,7 @@ func (s *Site) serveCode(w http.ResponseWriter, r *http.Request, code string) {
 	switch {
 	case err != nil:
 		s.serveFailure(w, r, &visitor, fault.From(err))
-	case answer.Step == links.Redirect && visitor.WantsURL:
+	case answer.URL != "" && visitor.WantsURL:
 		s.outcomes.redirect.Inc()
 		wire.Success(map[string]string{"Url": answer.URL}).Write(w)
 	case answer.Step == links.Redirect:
@@ -93,6 +93,7 @@ func (s *Site) servePage(w http.ResponseWriter, r *http.Request, visitor *links.
 	case links.Preview:
 		if shown.Page = "preview"; answer.URL == "" {
 			shown.Page = "hidden"
+			forPrograms = fault.New(fault.Forbidden, "Opening this link uses one of its visits. POST to the same URL to open it.")
 		}
 	case links.AskPassword:
 		shown.Page = "password"

@@ -65,8 +65,7 @@ func (c Codec) Link(link kv.Link) Link {
 		Code: link.Code, URL: link.URL, ShortURL: c.ShortURL(link.Code), TenantID: link.TenantID, SiteID: link.SiteID,
 		Permanent: link.ExpiresAt.IsZero(), ExpiresAt: c.Time(link.ExpiresAt),
 		CreatedBy: link.CreatedBy, CreatedTime: c.Time(link.CreatedAt),
-		// A crash can lose the last counts, but never a spent visit.
-		AccessCount: max(link.AccessCount, link.SpentVisits), LastAccessedTime: c.Time(link.LastAccessedAt), TimeZone: c.Zone.Name,
+		AccessCount: link.Visits(), LastAccessedTime: c.Time(link.LastAccessedAt), TimeZone: c.Zone.Name,
 		Title: link.Title, Tags: link.Tags, StartsAt: c.Time(link.StartsAt), MaxVisits: link.MaxVisits,
 		HasPassword: link.PasswordHash != "", Preview: link.Preview, ForwardQuery: link.ForwardQuery, App: App(link.App),
 	}
