@@ -68,14 +68,14 @@ func (t *txn) addEntries(entries []entry) {
 	j := &t.state().journal
 	if j.done == j.last && blocksIn(entries) <= directBlocks {
 		t.fold(entries)
-		return
-	}
-	if len(entries) > 0 {
+	} else {
 		j.last++
 		j.newEntries += uint64(len(entries))
 		t.appendRun(j.last, entries)
+		t.sweep(j)
 	}
-	t.sweep(j)
+	// Folded runs go a little at a time, and faster than they came.
+	t.deleteBelow(journalBucket, nil, keyOf(j.done+1), 2*len(entries)/chunkEntries+directBlocks)
 }
 
 func blocksIn(entries []entry) (n int) {
@@ -158,8 +158,6 @@ func (t *txn) sweep(j *journalState) {
 	if len(readers) == 0 {
 		j.done = j.sealed
 	}
-	// Folded runs go at twice the pace at which they came.
-	t.deleteBelow(journalBucket, nil, keyOf(j.done+1), 2*(share/chunkEntries+sweepSteps/2))
 }
 
 // pending returns the entries that are not yet folded, oldest first, for each of the ids, which must be sorted.

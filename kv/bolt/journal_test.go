@@ -152,7 +152,7 @@ func TestJournalIsBoundedAndDrains(t *testing.T) {
 			t.Fatalf("under load the journal is %+v", state)
 		}
 	}
-	for range 10 {
+	for range 20 {
 		must(t, s.AddVisits(t.Context(), v.batch(1, links)))
 	}
 	if state, chunks := journalOf(t, s); state.last != state.done || chunks > 0 {

@@ -3,9 +3,12 @@ package bolt
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"shorturl/kv"
 )
@@ -66,6 +69,31 @@ func TestQueuedJobsShareACommitAndFailAlone(t *testing.T) {
 			return nil
 		}))
 	})
+}
+
+func TestCommitsAreSpacedOnlyOnABusySingleCore(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, c := range []struct {
+		cores, visits int
+		after, want   time.Duration
+	}{
+		{1, heavyBatch, 0, 2 * heavyTrafficGap},
+		{1, heavyBatch, trafficMemory, 0},
+		{1, heavyBatch - 1, 0, 0},
+		{2, heavyBatch, 0, 0},
+	} {
+		runtime.GOMAXPROCS(c.cores)
+		path := filepath.Join(t.TempDir(), "shorturl.db")
+		synctest.Test(t, func(t *testing.T) {
+			s := open(t, path)
+			must(t, s.AddVisits(t.Context(), newVisitor().batch(c.visits, 1)))
+			time.Sleep(c.after)
+			start := time.Now()
+			fill(t, s, 1, 1)
+			fill(t, s, 2, 1)
+			assertEqual(t, fmt.Sprintf("the wait of two creates for %+v", c), time.Since(start), c.want)
+		})
+	}
 }
 
 func TestNoChangeMeansNoCommit(t *testing.T) {
