@@ -72,9 +72,14 @@ func (p *pacer) step() error {
 // look follows a larger piece of work.
 func (p *pacer) look() error {
 	if time.Since(p.resumed) > workSlice && p.traffic.some.ahead() {
-		time.Sleep(pollPause)
-		runtime.Gosched() // the requests that the poll found go first
+		makeWay()
 		p.resumed = time.Now()
 	}
 	return p.ctx.Err()
+}
+
+// makeWay lets the requests that have arrived go first.
+func makeWay() {
+	time.Sleep(pollPause)
+	runtime.Gosched()
 }

@@ -3,6 +3,7 @@ package bolt
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,7 +24,7 @@ const (
 	failureFactor = 5
 	// heavyTrafficGap is the least time between commits while a single core is busy with redirects. A commit costs as
 	// much as fifty of those, almost whatever it holds.
-	heavyTrafficGap = 30 * time.Millisecond
+	heavyTrafficGap = 40 * time.Millisecond
 )
 
 type job struct {
@@ -52,6 +53,8 @@ type writer struct {
 
 	// again holds the jobs to run before any in the queue.
 	again []*job
+	// callers is how many jobs the next commit may wait for. After a lone job it is 1.
+	callers int
 	// refusal is the error for every commit until refuseUntil.
 	refusal     error
 	refuseUntil time.Time
@@ -62,10 +65,22 @@ func startWriter(file *dataFile) *writer {
 	go func() {
 		defer close(w.stopped)
 		for first := w.next(true); first != nil; first = w.next(true) {
+			w.gather()
 			w.transact(first)
 		}
 	}()
 	return w
+}
+
+// gather lets the requests that are on their way reach the queue. On a single core none can while the writer runs, and
+// the first to arrive wakes it at once. It waits only after a shared commit, and only while more come.
+func (w *writer) gather() {
+	runtime.Gosched()
+	for queued := -1; runtime.GOMAXPROCS(0) == 1 && queued < len(w.queue) && len(w.queue)+1 < w.callers; {
+		queued = len(w.queue)
+		makeWay()
+	}
+	w.callers = 0
 }
 
 func (w *writer) stop() {
@@ -145,6 +160,7 @@ func (w *writer) transact(j *job) {
 		}
 	}
 	err = w.commit(t)
+	w.callers = 2*len(group) - 1
 	for _, j := range group {
 		if err != nil {
 			j.err = err
