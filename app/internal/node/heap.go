@@ -13,8 +13,10 @@ const (
 	// busyAllocation is what a busy server allocates in one interval.
 	busyAllocation = 4 << 20
 	// busyHeadroom is how much garbage a busy server lets gather between collections.
-	busyHeadroom = 40 << 20
+	busyHeadroom = 64 << 20
 	usualPercent = 100
+	// calmIntervals is how long a server stays busy, so that a pause does not make it give back and retake memory.
+	calmIntervals = 120
 )
 
 // paceCollector gives a busy server fixed room for garbage, until ctx ends. Go's own room is the size of the live heap,
@@ -28,7 +30,7 @@ func paceCollector(ctx context.Context) {
 	defer ticker.Stop()
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
-	for current := usualPercent; ; {
+	for current, calm := usualPercent, calmIntervals; ; calm++ {
 		select {
 		case <-ctx.Done():
 			return
@@ -36,7 +38,10 @@ func paceCollector(ctx context.Context) {
 		}
 		before := samples[0].Value.Uint64()
 		metrics.Read(samples)
-		if percent := collectorPercent(samples[0].Value.Uint64()-before, samples[1].Value.Uint64()); percent != current {
+		if samples[0].Value.Uint64()-before >= busyAllocation {
+			calm = 0
+		}
+		if percent := collectorPercent(calm < calmIntervals, samples[1].Value.Uint64()); percent != current {
 			debug.SetGCPercent(percent) // which stops the world
 			current = percent
 		}
@@ -44,9 +49,9 @@ func paceCollector(ctx context.Context) {
 }
 
 // collectorPercent moves in steps, so that it seldom changes, and has a ceiling for a heap that grows suddenly.
-func collectorPercent(allocated, live uint64) int {
-	const step, least, most = 25, 50, 300
-	if allocated < busyAllocation {
+func collectorPercent(busy bool, live uint64) int {
+	const step, least, most = 25, 50, 500
+	if !busy {
 		return usualPercent
 	}
 	return int(min(max(100*busyHeadroom/(live+1)/step*step, least), most))

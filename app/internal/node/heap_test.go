@@ -5,13 +5,14 @@ import "testing"
 func TestCollectorPercent(t *testing.T) {
 	const mb = 1 << 20
 	for _, c := range []struct {
-		allocated, live uint64
-		want            int
+		busy bool
+		live uint64
+		want int
 	}{
-		{0, 5 * mb, 100}, {mb, 500 * mb, 100},
-		{20 * mb, 0, 300}, {20 * mb, 5 * mb, 300}, {20 * mb, 19 * mb, 200}, {20 * mb, 50 * mb, 75}, {20 * mb, 500 * mb, 50},
+		{false, 5 * mb, 100}, {false, 500 * mb, 100},
+		{true, 0, 500}, {true, 5 * mb, 500}, {true, 30 * mb, 200}, {true, 70 * mb, 75}, {true, 500 * mb, 50},
 	} {
-		if got := collectorPercent(c.allocated, c.live); got != c.want {
+		if got := collectorPercent(c.busy, c.live); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}
