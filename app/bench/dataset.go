@@ -132,6 +132,13 @@ func copyFile(from, to string) {
 	check(target.Sync())
 }
 
+func readThrough(path string) {
+	file := must(os.Open(path))
+	defer file.Close()
+	readAtRandom(file)
+	must(io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{file}, make([]byte, 1<<20)))
+}
+
 // tally reads every link of a store.
 func (b *bench) tally(store kv.Store) (links, visits int64) {
 	query := kv.LinkQuery{Scope: kv.Scope{TenantID: kv.DefaultTenantID}, Now: time.Now(), Limit: 10_000, ScanLimit: 10_000}

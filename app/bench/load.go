@@ -15,7 +15,7 @@ import (
 const (
 	connections = 64
 	// drain is the end of a round, in which the last replies come in.
-	drain = 500 * time.Millisecond
+	drain = 200 * time.Millisecond
 )
 
 //go:embed load.lua
@@ -58,6 +58,9 @@ func (b *bench) wrk(s *server, l load, seconds int) round {
 			return 0
 		}
 		return cpuTime(s.pid)
+	}
+	if s.dataFile != "" {
+		readThrough(s.dataFile)
 	}
 	before := used()
 	out := output(exec.CommandContext(b.ctx, "taskset", "-c", loadCore,

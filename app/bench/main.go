@@ -27,6 +27,7 @@ type options struct {
 	scenarios, dir, golink, database string
 	links, hugeLinks                 int
 	rounds, seconds, warmSeconds     int
+	busySeconds                      int
 	prepare                          bool
 }
 
@@ -66,6 +67,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 5, "rounds for each server")
 	flag.IntVar(&o.seconds, "seconds", 8, "length of a round")
 	flag.IntVar(&o.warmSeconds, "warm", 10, "seconds of load before a server's first round")
+	flag.IntVar(&o.busySeconds, "busy", 0, "seconds of load during a purge or a backup (default: until it ends)")
 	flag.BoolVar(&o.prepare, "prepare", false, "only make the data sets, in -dir and -postgres")
 	flag.StringVar(&o.golink, "golink", "", "loopback URL of a golink that runs on core 0 and has the links of -print-links")
 	flag.StringVar(&o.database, "postgres", "", "loopback URL of a PostgreSQL database in which to make schemas named bench_*")

@@ -21,6 +21,8 @@ import (
 type server struct {
 	*process        // nil for one that the benchmark did not start
 	address, prefix string
+	// dataFile is read before each round, since a machine may drop idle pages from its cache meanwhile.
+	dataFile string
 	// redirected and created count the replies so far.
 	redirected, created int64
 }
@@ -154,7 +156,7 @@ func (b *bench) serve(links int) *shorturl { return b.launch(b.fill(b.install(""
 // fill gives s a copy of a data set, by default the usual one with that many live links.
 func (b *bench) fill(s *shorturl, links int, dataset string) *shorturl {
 	copyFile(cmp.Or(dataset, b.dataset(links)), s.file())
-	s.links = int64(links)
+	s.links, s.dataFile = int64(links), s.file()
 	return s
 }
 
@@ -178,6 +180,9 @@ func (b *bench) command(s *shorturl, args ...string) *exec.Cmd {
 func (b *bench) settle(servers ...*shorturl) {
 	for _, s := range servers {
 		s.stop()
+		if s.dataFile != "" {
+			readThrough(s.dataFile)
+		}
 		s.open(func(store kv.Store) {
 			links, visits := b.tally(store)
 			if links-s.links != s.created || visits-s.visits != s.redirected {

@@ -14,6 +14,7 @@ func (b *bench) creates() {
 	copyFile(b.plainDataset(), plainFile)
 	ours := b.under("shorturl", s.server, b.visits(1, b.links).withCreates(1, s))
 	plain := &contender{name: "plain bbolt loop", run: func(seconds int) round {
+		readThrough(plainFile)
 		return round{creates: b.measure("commit", plainFile, strconv.Itoa(seconds))}
 	}}
 	memory := b.watchMemory(s.process)
@@ -47,18 +48,26 @@ func (b *bench) backup() {
 	b.during(b.serve(b.links), "backup", filepath.Join(b.folder(), "backup.db"))
 }
 
-// during compares the worst of the rounds that pass while a command runs with the usual round.
+// during compares the rounds that pass while a command runs with the usual round.
 func (b *bench) during(s *shorturl, args ...string) {
 	l := b.visits(b.links, b.links)
 	usual, busy := b.under("usual", s.server, l), b.under("during the "+args[0], s.server, l)
 	b.race(usual)
 	start, command := time.Now(), b.start(b.command(s, args...))
-	for len(busy.rounds) == 0 || command.running() {
+	for len(busy.rounds) == 0 || command.running() && (b.busySeconds == 0 || len(busy.rounds)*b.seconds < b.busySeconds) {
 		busy.rounds = append(busy.rounds, busy.run(b.seconds))
 	}
-	command.wait()
 	busy.print()
-	report("seconds that it took, at most", "", time.Since(start).Seconds())
-	b.atMost("p99 of the worst round / usual", 3, slices.Max(busy.all(p99))/median(usual.all(p99)))
+	report("seconds under load", "", time.Since(start).Seconds())
+	b.atMost("p99 / usual", 3, relative(busy.all(p99), median(usual.all(p99)))...)
+	command.wait()
+	report("seconds in all", "", time.Since(start).Seconds())
 	b.settle(s)
+}
+
+func relative(values []float64, usual float64) []float64 {
+	for i := range values {
+		values[i] /= usual
+	}
+	return values
 }
