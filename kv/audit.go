@@ -37,6 +37,7 @@ type AuditQuery struct {
 	NewestFirst bool
 	// After is the Next of the previous page, or 0.
 	After uint64
+	// Limit is at least 1.
 	Limit int
 }
 

@@ -169,7 +169,7 @@ type LinkQuery struct {
 	ExpiringBy time.Time
 	// Before is the Next of the previous page, or 0.
 	Before uint64
-	// A page ends at Limit links, or when ScanLimit links have been looked at.
+	// A page ends at Limit links, or when ScanLimit links have been looked at. Both are at least 1.
 	Limit, ScanLimit int
 }
 

@@ -134,6 +134,7 @@ type DumpStore interface {
 	// The first call for a source fails with ErrNotEmpty if the store has a link, a tombstone, or a tenant or user
 	// that a new store has not. Since a dump is no snapshot, a later record of a code takes the place of an earlier
 	// one, and of two reusable links for one tenant, site and URL the second stops being reusable.
+	// A call fails with ErrExists rather than replace a link that was made since the first.
 	Load(ctx context.Context, source string, offset int64, records []Record) (loaded int, err error)
 	// Check verifies the store, and that its indexes and counts agree with its links. Faults are results.
 	Check(ctx context.Context) (CheckReport, error)

@@ -131,6 +131,9 @@ func (t *txn) load(record *kv.Record) error {
 	case record.Link != nil:
 		return t.loadLink(record.Link)
 	case record.Tombstone != nil:
+		if admitted, err := rules.AdmitsTombstone(t, record.Tombstone); !admitted {
+			return err
+		}
 		t.retireLoaded(*record.Tombstone)
 		t.put(codesBucket, []byte(record.Tombstone.Code), encodeTombstone(record.Tombstone))
 	case record.TenantDay != nil:
@@ -141,7 +144,7 @@ func (t *txn) load(record *kv.Record) error {
 	return t.err
 }
 
-// retireLoaded makes way for a later record of a code: a dump that was made beside a writer can have several.
+// retireLoaded makes way for a later record of a code.
 func (t *txn) retireLoaded(tombstone kv.Tombstone) {
 	if link, _, _ := t.Code(tombstone.Code); link != nil {
 		t.fail(t.Remove(link, tombstone))
@@ -150,11 +153,10 @@ func (t *txn) retireLoaded(tombstone kv.Tombstone) {
 
 func (t *txn) loadLink(record *kv.LinkRecord) error {
 	link := record.Link
-	t.retireLoaded(kv.Tombstone{Code: link.Code})
-	if link.Reusable {
-		rival, _ := t.Duplicate(rules.DuplicateKeyOf(&link))
-		link.Reusable = rival == nil
+	if err := rules.AdmitLoaded(t, &link); err != nil {
+		return err
 	}
+	t.retireLoaded(kv.Tombstone{Code: link.Code})
 	if err := t.Insert(&link); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -47,7 +48,7 @@ func Verify(ctx context.Context, path string) (kv.CheckReport, error) {
 
 // Backup writes a consistent copy of the store to path, in place of any file there, but only once it has passed a check.
 func (s *Store) Backup(ctx context.Context, path string) error {
-	if sameFile(path, s.file.path) {
+	if path = followed(path); sameFile(path, s.file.path) {
 		return fmt.Errorf("%s is the store itself", path)
 	}
 	pace := s.writer.traffic.pacer(ctx)
@@ -66,7 +67,7 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 // passed a check. It returns the name under which it has kept the replaced file, if there was one.
 // It fails with ErrLocked while the store is open.
 func Restore(ctx context.Context, from, path string) (kept string, err error) {
-	if sameFile(from, path) {
+	if path = followed(path); sameFile(from, path) {
 		return "", fmt.Errorf("%s is the store itself", from)
 	}
 	current, err := lock(path, bbolt.Options{ReadOnly: true})
@@ -98,6 +99,15 @@ func Restore(ctx context.Context, from, path string) (kept string, err error) {
 	return kept, temp.replace(path)
 }
 
+// followed returns the file that a symbolic link leads to, so that the file is replaced and not the link.
+func followed(path string) string {
+	if target, err := os.Lstat(path); err != nil || target.Mode()&fs.ModeSymlink == 0 {
+		return path
+	}
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
+}
+
 // keep gives a file a second name, or where the file system has no links, a new one.
 func keep(path string) (string, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
@@ -118,6 +128,7 @@ func keep(path string) (string, error) {
 // Compact rewrites the store at path without its free space. The file is replaced in one step, by a copy that has
 // passed a check, so it is safe to kill. It fails as Open does.
 func Compact(ctx context.Context, path string) error {
+	path = followed(path)
 	source, err := openForWriting(path, 0)
 	if err != nil {
 		return err

@@ -1,9 +1,11 @@
 package kvtest
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"shorturl/kv"
 )
@@ -138,10 +140,12 @@ func loadTakesADumpMadeBesideWriters(f *fixture) {
 		record.Code, record.Revisions, record.AccessCount, record.LastAccessedAt = code, 1, 1, f.now
 		return kv.Record{Link: &record}
 	}
+	retiredURL := sha256.Sum256([]byte(target(1)))
 	records := []kv.Record{
 		link("Retired", 1), link("Revived", 2), link("First", 3), link("Revived", 4), link("Second", 3),
-		{Tombstone: &kv.Tombstone{Code: "Retired", TenantID: kv.DefaultTenantID, URLHash: make([]byte, 16)}},
+		{Tombstone: &kv.Tombstone{Code: "Retired", TenantID: kv.DefaultTenantID, URLHash: retiredURL[:16]}},
 	}
+	records[3].Link.CreatedAt = f.now.Add(time.Second)
 	for step, f := range map[int]*fixture{1: f, len(records): f.another()} {
 		for from := 0; from < len(records); from += step {
 			f.load("dump", records, from, from+step)
@@ -154,6 +158,27 @@ func loadTakesADumpMadeBesideWriters(f *fixture) {
 		f.add(target(1))
 		f.add(target(2))
 	}
+}
+
+func loadReplacesNoLinkThatWasMadeMeanwhile(f *fixture) {
+	link := func(code string, tenantID int64) kv.Record {
+		record := kv.LinkRecord{Link: f.request(target(1)).Link}
+		record.Code, record.TenantID, record.Reusable = code, tenantID, false
+		return kv.Record{Link: &record}
+	}
+	records := []kv.Record{
+		link("Late", 7), {Tombstone: &kv.Tombstone{Code: "mine", TenantID: kv.DefaultTenantID, URLHash: make([]byte, 16)}}, link("mine", kv.DefaultTenantID),
+	}
+	f.load("dump", records, 0, 1)
+	f.now = f.now.Add(time.Hour)
+	f.add(target(2), alias("mine"))
+	f.load("dump", records, 1, 2)
+	f.fails(errorOf(f.store.Load(f.Context(), "dump", 2, records[2:])), kv.ErrExists)
+	f.equal("the link made meanwhile", f.get("mine").URL, target(2))
+
+	added, err := f.store.AddTenant(f.Context(), kv.Tenant{Name: "New"})
+	f.ok(err)
+	f.equal("the id after that of a tenant known only by its links", added.ID, int64(8))
 }
 
 func loadNeedsAnEmptyStore(f *fixture) {

@@ -64,6 +64,7 @@ func Run(t *testing.T, open func(t *testing.T) kv.Store) {
 		{"DumpRoundTrip", dumpRoundTrip},
 		{"LoadResumes", loadResumes},
 		{"LoadTakesADumpMadeBesideWriters", loadTakesADumpMadeBesideWriters},
+		{"LoadReplacesNoLinkThatWasMadeMeanwhile", loadReplacesNoLinkThatWasMadeMeanwhile},
 		{"LoadNeedsAnEmptyStore", loadNeedsAnEmptyStore},
 		{"Model", followsModel},
 	} {

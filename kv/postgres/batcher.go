@@ -106,5 +106,5 @@ func (b *batcher[J]) finish(tickets []ticket[J]) {
 // mayBeOneJobs reports whether the others in a batch may succeed alone: one job's data was refused or is damaged, or
 // one of several shards is away.
 func mayBeOneJobs(err error) bool {
-	return err != nil && (!errors.Is(err, kv.ErrUnavailable) || hasState(err, "08"))
+	return err != nil && !errors.Is(err, errInDoubt) && (!errors.Is(err, kv.ErrUnavailable) || hasState(err, "08"))
 }

@@ -5,6 +5,7 @@ import (
 
 	"shorturl/kv"
 	"shorturl/kv/internal/registry"
+	"shorturl/kv/internal/rules"
 )
 
 // Load implements kv.DumpStore.
@@ -43,7 +44,11 @@ func load(db session, records []kv.Record) error {
 				return err
 			}
 		case record.Tombstone != nil:
-			l.set(record.Tombstone.Code, nil, record.Tombstone)
+			if admitted, err := rules.AdmitsTombstone(l, record.Tombstone); err != nil {
+				return err
+			} else if admitted {
+				l.set(record.Tombstone.Code, nil, record.Tombstone)
+			}
 		case record.TenantDay != nil:
 			tenantDays = append(tenantDays, *record.TenantDay)
 		case record.Audit != nil:
@@ -74,12 +79,8 @@ func needsOfDump(records []kv.Record) (n needs) {
 }
 
 func loadLink(l *ledger, record kv.LinkRecord) error {
-	if key, ok := keyOf(&record.Link); ok {
-		rival, err := l.Duplicate(key)
-		if err != nil {
-			return err
-		}
-		record.Reusable = rival == nil || rival.Code == record.Code
+	if err := rules.AdmitLoaded(l, &record.Link); err != nil {
+		return err
 	}
 	if err := l.Insert(&record.Link); err != nil {
 		return err

@@ -26,6 +26,9 @@ const (
 // errConflict means that another transaction came first, and that this one is to be run again.
 var errConflict = errors.New("another node changed the same links")
 
+// errInDoubt means that a transaction may have been committed, and so must not be run again.
+var errInDoubt = errors.New("the outcome of a commit is unknown")
+
 // session is a connection for the length of one operation. Its methods return errors in kv's terms.
 type session struct {
 	ctx  context.Context
@@ -70,7 +73,9 @@ func (db session) transact(fn func(session) error) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
 		err := fn(db)
 		if err == nil && db.inTransaction() {
-			err = db.exec(`COMMIT`)
+			if err = db.exec(`COMMIT`); errors.Is(err, kv.ErrUnavailable) {
+				err = fmt.Errorf("%w: %w", errInDoubt, err)
+			}
 		}
 		if err != nil && db.inTransaction() && db.exec(`ROLLBACK`) != nil {
 			return err // and the pool drops the connection

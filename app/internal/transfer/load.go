@@ -19,6 +19,15 @@ type Loader interface {
 // Store is the Loader of a store.
 type Store struct{ kv.DumpStore }
 
+// Load implements Loader.
+func (s Store) Load(ctx context.Context, source string, offset int64, records []kv.Record) (int, error) {
+	loaded, err := s.DumpStore.Load(ctx, source, offset, records)
+	if errors.Is(err, kv.ErrExists) {
+		err = fault.New(fault.AliasTaken, "The store was used while this export was going in: %v, and is left as it is. Start again with an empty store.", err)
+	}
+	return loaded, err
+}
+
 // Empty implements Loader.
 func (s Store) Empty(ctx context.Context) (bool, error) {
 	errEmpty := errors.New("past all that a store in use would have")

@@ -49,12 +49,31 @@ func Load(table Table, hasCodes bool, source string, offset int64, records []kv.
 		return nil, fmt.Errorf("a load that has reached record %d cannot go on from record %d", done, offset)
 	}
 	records = records[min(repeated, int64(len(records))):]
+	owners := map[int64]bool{}
 	for _, record := range records {
 		if err := loadRecord(table, record); err != nil {
 			return nil, err
 		}
+		if record.Link != nil {
+			owners[record.Link.TenantID] = true
+		}
+	}
+	if err := reserveTenants(table, owners); err != nil {
+		return nil, err
 	}
 	return records, counters.put(table, progress, done+uint64(len(records)))
+}
+
+// reserveTenants adds those that came into being during the dump, after its tenants were written. Their ids would
+// otherwise go to the next new tenants, and their links with them.
+func reserveTenants(table Table, ids map[int64]bool) error {
+	for id := range ids {
+		err := tenants.add(table, tenantKey(id), kv.Tenant{ID: id, Name: fmt.Sprint("Tenant ", id)})
+		if err != nil && !errors.Is(err, kv.ErrExists) {
+			return err
+		}
+	}
+	return nil
 }
 
 func requireEmpty(table Table, hasCodes bool) error {
@@ -74,7 +93,7 @@ func loadRecord(table Table, record kv.Record) error {
 	case record.Tenant != nil:
 		return putTenant(table, *record.Tenant)
 	case record.User != nil:
-		return users.put(table, record.User.Name, *record.User)
+		return errors.Join(endSessions(table, record.User.Name), users.put(table, record.User.Name, *record.User))
 	case record.Key != nil:
 		return keys.put(table, record.Key.ID, *record.Key)
 	case record.Counter > 0:

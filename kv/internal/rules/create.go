@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -145,8 +144,7 @@ func (c *creation) isFree(code string) (bool, error) {
 
 func (c *creation) revives(tombstone kv.Tombstone) bool {
 	wanted := &c.request.Link
-	return wanted.Alias && c.request.MayRevive &&
-		tombstone.TenantID == wanted.TenantID && bytes.Equal(tombstone.URLHash, hashURL(wanted.URL))
+	return wanted.Alias && c.request.MayRevive && marks(&tombstone, wanted)
 }
 
 func (c *creation) insert(code string) error {

@@ -1,0 +1,45 @@
+package rules
+
+import (
+	"bytes"
+	"fmt"
+
+	"shorturl/kv"
+)
+
+// A dump that was made beside a writer can have several records of one code, of which the last counts. But the store
+// may also have been used between two calls of Load, and no record may replace a link that was made then.
+
+// AdmitLoaded readies a link of a dump for Insert, in place of any link that has its code.
+func AdmitLoaded(ledger Ledger, link *kv.Link) error {
+	existing, _, err := ledger.Code(link.Code)
+	if err != nil {
+		return err
+	}
+	if existing != nil && !follows(link, existing) {
+		return fmt.Errorf("the code %s %w", link.Code, kv.ErrExists)
+	}
+	if !link.Reusable {
+		return nil
+	}
+	rival, err := ledger.Duplicate(DuplicateKeyOf(link))
+	link.Reusable = rival == nil || rival.Code == link.Code
+	return err
+}
+
+// follows reports whether link can be what brought the code of earlier back.
+func follows(link, earlier *kv.Link) bool {
+	return link.TenantID == earlier.TenantID &&
+		(link.CreatedAt.After(earlier.CreatedAt) || link.CreatedAt.Equal(earlier.CreatedAt) && link.URL == earlier.URL)
+}
+
+// AdmitsTombstone reports whether a tombstone of a dump is to be stored, in place of any link that has its code.
+func AdmitsTombstone(ledger Ledger, tombstone *kv.Tombstone) (bool, error) {
+	existing, _, err := ledger.Code(tombstone.Code)
+	return err == nil && (existing == nil || marks(tombstone, existing)), err
+}
+
+// marks reports whether a tombstone is that of a link with this tenant and URL.
+func marks(tombstone *kv.Tombstone, link *kv.Link) bool {
+	return tombstone.TenantID == link.TenantID && bytes.Equal(tombstone.URLHash, hashURL(link.URL))
+}
