@@ -23,6 +23,7 @@ type conversation struct {
 	worker    *process
 	call      *Call
 	deadline  time.Time // zero if there is none
+	verdict   Result    // what stands however the run ends
 	delivered bool      // the worker may have started the script
 }
 
@@ -61,7 +62,7 @@ func (c *conversation) run(ctx context.Context, job *pipe.Job) (Result, error) {
 	default:
 		failure.Message = c.worker.causeOfDeath(c.pool.setup.Memory)
 	}
-	return Result{}, failure
+	return c.verdict, failure
 }
 
 // supervise talks to the worker, and kills it when ctx ends or its time is up.
@@ -102,6 +103,8 @@ func (c *conversation) talk(ctx context.Context, job *pipe.Job) (*pipe.Outcome, 
 				c.worker.kill()
 			}
 			return m, nil
+		case *pipe.Refusal:
+			c.verdict = Result{Refused: true, Refusal: m.Text}
 		case *pipe.Line:
 			c.output(m)
 		case *pipe.Request:
@@ -162,7 +165,8 @@ func (p *Pool) fetch(ctx context.Context, body string) (json.RawMessage, error) 
 }
 
 func (c *conversation) result(outcome *pipe.Outcome) (Result, error) {
-	result := Result{Refused: outcome.Refused, Refusal: outcome.Refusal, Redirect: outcome.Redirect}
+	result := c.verdict
+	result.Redirect = outcome.Redirect
 	failure := Error{File: c.call.Script.file, Line: int(outcome.Line), Column: int(outcome.Column), Message: outcome.Failure}
 	if outcome.Value != "" {
 		result.Value = json.RawMessage(outcome.Value)
@@ -177,7 +181,7 @@ func (c *conversation) result(outcome *pipe.Outcome) (Result, error) {
 		}
 	}
 	if failure.Message != "" {
-		return Result{Refused: result.Refused, Refusal: result.Refusal}, new(failure)
+		return c.verdict, new(failure)
 	}
 	return result, nil
 }

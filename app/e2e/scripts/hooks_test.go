@@ -151,6 +151,7 @@ func TestFailingHooks(t *testing.T) {
 		script{"guard", "before_create", broken, "sites = [1]"},
 		script{"optional", "before_create", broken, "sites = [2]\non_error = 'continue'"},
 		script{"refusing", "before_create", "context.Error('no'); nope()", "sites = [3]\non_error = 'continue'"},
+		script{"dying", "before_create", "context.Error('no'); 'x'.repeat(2**33)", "sites = [5]\non_error = 'continue'"},
 		script{"late", "after_create", broken, "sites = [4]"},
 		script{"later", "after_create", "console.log('<later>')", "sites = [4]"},
 	)
@@ -160,6 +161,7 @@ func TestFailingHooks(t *testing.T) {
 	equal(t, strings.Contains(reply.Body, "nope"), false)
 	equal(t, a.Create(body{"Url": page, "SiteId": 2}).Title, "")
 	a.Call("shortenedurls/create", body{"Url": page, "SiteId": 3}).Fails(fault.RejectedByScript)
+	a.Call("shortenedurls/create", body{"Url": page, "SiteId": 5}).Fails(fault.RejectedByScript)
 	a.Visit(a.Create(body{"Url": page, "SiteId": 4}).Code).LeadsTo(page)
 
 	contains(t, a.Log.String(), "optional.js:2:7", "late.js:2:7", "<later>")

@@ -77,9 +77,11 @@ func (r *Run) contextMethod(name string) goja.Value {
 }
 
 func (r *Run) refuse(call goja.FunctionCall) goja.Value {
-	if !r.outcome.Refused {
-		r.outcome.Refused = true
-		r.outcome.Refusal = clip(r.text(call.Argument(0)), maxMessage)
+	if !r.refused {
+		r.refused = true
+		refusal := &pipe.Refusal{}
+		defer r.send(refusal) // also if the argument's toString throws
+		refusal.Text = clip(r.text(call.Argument(0)), maxMessage)
 	}
 	return goja.Undefined()
 }

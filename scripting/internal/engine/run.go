@@ -25,6 +25,7 @@ type Run struct {
 	vm      *goja.Runtime
 	job     *pipe.Job
 	conn    *pipe.Conn
+	refused bool
 	stopped atomic.Pointer[string]
 
 	outcome   pipe.Outcome
@@ -70,9 +71,7 @@ func (r *Run) Execute(p *Program) *pipe.Outcome {
 	if message == "" {
 		return &r.outcome
 	}
-	failure := p.runtimeError(clip(message, maxMessage), stack)
-	failure.Refused, failure.Refusal = r.outcome.Refused, r.outcome.Refusal
-	return failure
+	return p.runtimeError(clip(message, maxMessage), stack)
 }
 
 func (r *Run) execute(p *Program) error {

@@ -20,6 +20,7 @@ const (
 	kindLine
 	kindRequest
 	kindReply
+	kindRefusal
 	kindOutcome
 )
 
@@ -37,6 +38,8 @@ func newMessage(k kind) Message {
 		return new(Request)
 	case kindReply:
 		return new(Reply)
+	case kindRefusal:
+		return new(Refusal)
 	case kindOutcome:
 		return new(Outcome)
 	}
@@ -137,11 +140,15 @@ type HTTPResponse struct {
 	TimedOut   bool
 }
 
+// Refusal is a script's context.Error. It is sent at once, so that it stands even if the worker then dies.
+type Refusal struct{ Text string }
+
+func (*Refusal) kind() kind      { return kindRefusal }
+func (m *Refusal) fields() []any { return []any{&m.Text} }
+
 // Outcome ends a job.
 type Outcome struct {
 	Value, Model string // JSON, or empty
-	Refused      bool
-	Refusal      string
 	Redirect     string
 
 	Failure      string // empty if the script ran to its end
@@ -152,7 +159,7 @@ type Outcome struct {
 
 func (*Outcome) kind() kind { return kindOutcome }
 func (m *Outcome) fields() []any {
-	return []any{&m.Value, &m.Model, &m.Refused, &m.Refusal, &m.Redirect, &m.Failure, &m.Line, &m.Column, &m.Spent}
+	return []any{&m.Value, &m.Model, &m.Redirect, &m.Failure, &m.Line, &m.Column, &m.Spent}
 }
 
 // TooDeep is the failure of a script that ran out of stack.
