@@ -106,7 +106,7 @@ func TestPrintedSettingsKeepWhatIsSet(t *testing.T) {
 		},
 		"codes at the root of Pleasanter's host": {
 			`server = { prefix = "/", extra_prefixes = ["/old/", "/s/"] }`,
-			[]string{`prefix = "/s/"`, "^~ /app/s/ {", "^~ /app/old/ {"},
+			[]string{`prefix = "/s/"`, `extra_prefixes = ["/", "/old/", "/s/"]`, "^~ /app/s/ {", "^~ /app/old/ {"},
 			[]string{"^~ /app/ {"},
 		},
 	} {

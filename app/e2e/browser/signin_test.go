@@ -121,7 +121,11 @@ func TestPleasanterLogin(t *testing.T) {
 		t.Errorf("want the doubtful answer, and no cookie, in the log:\n%s", log)
 	}
 
-	unmade, _ := withLogins(t, "auth.pleasanter_tenants = { 1 = 9 }")
+	unmade, _ := withLogins(t, "auth.pleasanter_tenants = { 1 = 2 }")
 	createWith(unmade.Client, cookieOf("alice")...).Fails(fault.Forbidden, "auth.pleasanter_tenants")
+	if _, err := unmade.Server.Accounts.OutsideTenant(t.Context(), "pleasanter:7", "Another's"); err != nil {
+		t.Fatal(err)
+	}
+	createWith(unmade.Client, cookieOf("alice")...).Fails(fault.Forbidden, "stands for pleasanter:7")
 	createWith(apptest.Start(t, "").Client, cookieOf("alice")...).Fails(fault.Unauthorized)
 }

@@ -101,13 +101,18 @@ func (s *SignIn) pleasanterActor(r *http.Request, token string) (accounts.Actor,
 }
 
 func (s *SignIn) tenantFor(ctx context.Context, theirs int64) (kv.Tenant, error) {
+	externalID := fmt.Sprintf("pleasanter:%d", theirs)
 	ours, mapped := s.auth.PleasanterTenants[theirs]
 	if !mapped {
-		return s.accounts.OutsideTenant(ctx, fmt.Sprintf("pleasanter:%d", theirs), fmt.Sprintf("Pleasanter tenant %d", theirs))
+		return s.accounts.OutsideTenant(ctx, externalID, fmt.Sprintf("Pleasanter tenant %d", theirs))
 	}
 	tenant, err := s.accounts.Tenant(ctx, accounts.Actor{TenantID: ours})
 	if fault.Is(err, fault.NotFound) {
 		return tenant, fault.New(fault.Forbidden, `auth.pleasanter_tenants names tenant %d, which does not exist. "shorturl tenant add" makes one.`, ours)
+	}
+	// The id may have gone to a tenant that was made on first sight, whose links are another's.
+	if tenant.ExternalID != "" && tenant.ExternalID != externalID {
+		return tenant, fault.New(fault.Forbidden, "auth.pleasanter_tenants names tenant %d, which stands for %s. Name another.", ours, tenant.ExternalID)
 	}
 	return tenant, err
 }

@@ -50,6 +50,10 @@ func (s *session) writeFile(path string, write func(io.Writer) error) (int64, er
 	if err := os.Rename(temp.Name(), path); err != nil {
 		return 0, err
 	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // makes the name durable, on the systems that can
+		_ = folder.Close()
+	}
 	return fileSize(path), nil
 }
 

@@ -160,6 +160,8 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 		err = fmt.Errorf(`%w: put a backup in its place with "shorturl restore"`, kv.ErrDamaged)
 		if c.File != "" {
 			err = fmt.Errorf("%s is damaged, and cannot be restored", c.File)
+		} else if s.settings.Storage.PostgresURL != "" {
+			err = fmt.Errorf("%w: put a backup in its place with pg_restore", kv.ErrDamaged)
 		}
 	}
 	report.Faults = append([]string{}, report.Faults...) // a list in JSON, also when it is empty

@@ -118,8 +118,8 @@ func number(digits string) int {
 
 func year(digits string) int {
 	switch len(digits) {
-	case 2:
-		return 2000 + number(digits)
+	case 2: // as POSIX reads it: 1969 to 2068
+		return 1969 + (number(digits)+31)%100
 	case 4:
 		return number(digits)
 	}

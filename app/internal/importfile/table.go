@@ -99,6 +99,9 @@ func (f *File) readLayout(sample, separator string) layout {
 	rows := sampleOf(sample, separator)
 	at, urlAbove := -1, false
 	for i, row := range rows[:min(len(rows), maxHeaderRow)] {
+		if hasURL(row) && l.named > 0 {
+			break // the data has begun, and a fuller header further down must not make a title of it
+		}
 		if hasURL(row) {
 			urlAbove = true
 		} else if named := f.headerScore(row.cells); named > l.named && (named > 1 || !urlAbove) {
@@ -109,6 +112,9 @@ func (f *File) readLayout(sample, separator string) layout {
 	if at < 0 {
 		// No known header: the data starts at the first URL, and a full row above it is the header.
 		start = max(slices.IndexFunc(rows, hasURL), 0)
+		for start > 0 && filled(rows[start-1].cells) > 1 && slices.ContainsFunc(rows[start-1].cells, isBareHost) {
+			start--
+		}
 		if start > 0 && filled(rows[start-1].cells) > 1 {
 			at = start - 1
 		}
@@ -123,6 +129,8 @@ func (f *File) readLayout(sample, separator string) layout {
 	l.rows = rows[start:]
 	return l
 }
+
+func isBareHost(cell string) bool { return bareHost.MatchString(trim(cell)) }
 
 // headerScore counts the known names in a row that names a URL column.
 func (f *File) headerScore(cells []string) int {

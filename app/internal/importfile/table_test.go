@@ -62,10 +62,15 @@ func TestRows(t *testing.T) {
 		"list": {"My links\nhttps://example.com/?a=1,2\n\n# remark\nexample.com\noops\nhttps://example.com/a Title\n", Options{}, []string{
 			"[] https://example.com/?a=1,2", "[] example.com", `line 6: "oops" is not a URL`, "line 7: the line holds a space",
 		}},
-		"list with commas in every query": {"https://example.com/?a=1,2\n", Options{}, []string{"[] https://example.com/?a=1,2"}},
-		"list by flag":                    {"https://example.com/a,x\n", Options{Format: "urls"}, []string{"[] https://example.com/a,x"}},
+		"two files joined":                 {"Code,URL\na,https://example.com/a\nCode,URL,Title\n", Options{}, []string{"[a] https://example.com/a", "line 3: "}},
+		"no header, and a bare host first": {"a,example.com\nb,https://example.com/b\n", Options{CodeColumn: "1"}, []string{"[a] example.com", "[b] https://example.com/b"}},
+		"list with commas in every query":  {"https://example.com/?a=1,2\n", Options{}, []string{"[] https://example.com/?a=1,2"}},
+		"list by flag":                     {"https://example.com/a,x\n", Options{Format: "urls"}, []string{"[] https://example.com/a,x"}},
 		"list that starts badly": {"javascript:alert(1)\nhttps://example.com\n", Options{}, []string{
 			"[] javascript:alert(1)", "[] https://example.com",
+		}},
+		"years of two digits": {"URL,Created\nhttps://a.example,31/12/99\nhttps://b.example,31/12/24\n", Options{}, []string{
+			"[] https://a.example created=1999-12-31 00:00:00", "[] https://b.example created=2024-12-31 00:00:00",
 		}},
 		"one column": {"URL\nhttps://example.com/a,b;c\n", Options{}, []string{"[] https://example.com/a,b;c"}},
 		"no header":  {"Ann Lee,https://example.com/a\n", Options{}, []string{"[] https://example.com/a"}},

@@ -87,6 +87,9 @@ func (s *Site) Settings() string {
 	line("[server]")
 	line("base_url = %q", s.base)
 	line("prefix = %q", s.prefixes[0])
+	if s.prefixes[0] != s.cfg.Server.Prefix {
+		line(`extra_prefixes = ["%s"] # keeps the links issued so far working`, strings.Join(s.cfg.Server.Prefixes(), `", "`))
+	}
 	line("\n[links]")
 	line("max_url_length = %d # a view's URL holds the whole view", max(s.cfg.Links.MaxURLLength, viewURLLength))
 	line("allowed_private_hosts = [%s] # needed if Pleasanter's URLs have a private address in them", s.withOwnHost(s.cfg.Links.AllowedPrivateHosts))
