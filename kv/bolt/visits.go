@@ -108,8 +108,8 @@ func leading(entries []entry, span uint64) (head, rest []entry) {
 	return entries[:n], entries[n:]
 }
 
-// folder adds entries to blocks. Its fields are scratch space.
-type folder struct {
+// folding adds entries to blocks. Its fields are scratch space.
+type folding struct {
 	*txn
 	live    []entry
 	dates   []kv.Date
@@ -119,7 +119,7 @@ type folder struct {
 
 // fold adds entries, sorted by id, to their links' totals and days.
 func (t *txn) fold(entries []entry) {
-	f := folder{txn: t}
+	f := folding{txn: t}
 	for len(entries) > 0 {
 		var ofBlock []entry
 		ofBlock, entries = leading(entries, blockSize)
@@ -131,7 +131,7 @@ func (t *txn) fold(entries []entry) {
 }
 
 // foldTotals leaves in f.live the entries of the links that are not retired, and in f.dates their dates.
-func (f *folder) foldTotals(entries []entry) {
+func (f *folding) foldTotals(entries []entry) {
 	const cellSize = 10
 	key := keyOf(blockOf(entries[0].id))
 	editor := editBlock(f.get(totalsBucket, key), cellSize*min(len(entries), blockSize))
@@ -156,7 +156,7 @@ func (f *folder) foldTotals(entries []entry) {
 	f.putBlock(totalsBucket, key, &editor)
 }
 
-func (f *folder) foldDay(entries []entry, date kv.Date) {
+func (f *folding) foldDay(entries []entry, date kv.Date) {
 	const cellSize = 24
 	key := dayKey(blockOf(entries[0].id), date)
 	editor := editBlock(f.get(linkDaysBucket, key), cellSize*min(len(entries), blockSize))
