@@ -101,7 +101,9 @@ func (b *bench) nginx(links int) *server {
 
 func (s *server) awaitAnswer() {
 	client := http.Client{Timeout: patience}
-	check(must(client.Get("http://" + s.address + "/healthz")).Body.Close())
+	response, err := client.Get("http://" + s.address + "/healthz")
+	check(err)
+	check(response.Body.Close())
 }
 
 // requireLoopback keeps load away from other machines.
