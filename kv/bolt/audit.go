@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shorturl/kv"
+	"shorturl/kv/internal/packed"
 	"shorturl/kv/internal/rules"
 )
 
@@ -26,7 +27,7 @@ const (
 // auditPack is the records that a transaction has yet to put.
 type auditPack struct {
 	bucket bucket
-	data   encoder
+	data   packed.Encoder
 	// unix is the time of the last record. The next is stored as a difference.
 	unix int64
 }
@@ -34,39 +35,41 @@ type auditPack struct {
 func (p *auditPack) add(record *kv.AuditRecord) {
 	if p.bucket == redirectsBucket && record.Actor == "" && record.URL == "" && record.Detail == "" {
 		p.begin(record.Time.Unix(), record.TenantID, record.Code, record.Count, false)
-		p.data.string(record.Address)
+		p.data.Text(record.Address)
 		return
 	}
 	p.begin(record.Time.Unix(), record.TenantID, record.Code, record.Count, true)
 	for _, text := range []string{record.Address, string(record.Action), record.Actor, record.URL, record.Detail} {
-		p.data.string(text)
+		p.data.Text(text)
 	}
 }
 
 func (p *auditPack) begin(unix, tenantID int64, code string, count int64, long bool) {
-	p.data.flags(long, count != 0)
-	p.data.int(unix - p.unix)
+	p.data.Flags(long, count != 0)
+	p.data.Int(unix - p.unix)
 	p.unix = unix
-	p.data.int(tenantID)
-	p.data.string(code)
+	p.data.Int(tenantID)
+	p.data.Text(code)
 	if count != 0 {
-		p.data.int(count)
+		p.data.Int(count)
 	}
 }
 
 func (t *txn) decodePack(value []byte, records []kv.AuditRecord) []kv.AuditRecord {
 	var unix int64
-	for d := t.decode(value); d.more(); {
+	d := packed.Decode(value)
+	defer t.requireWhole(&d)
+	for d.More() {
 		var long, counted bool
-		d.flags(&long, &counted)
-		unix += d.int()
-		record := kv.AuditRecord{Time: timeOf(unix), Action: kv.ActionRedirect, TenantID: d.int(), Code: d.string()}
+		d.Flags(&long, &counted)
+		unix += d.Int()
+		record := kv.AuditRecord{Time: timeOf(unix), Action: kv.ActionRedirect, TenantID: d.Int(), Code: d.Text()}
 		if counted {
-			record.Count = d.int()
+			record.Count = d.Int()
 		}
-		record.Address = d.string()
+		record.Address = d.Text()
 		if long {
-			record.Action, record.Actor, record.URL, record.Detail = kv.Action(d.string()), d.string(), d.string(), d.string()
+			record.Action, record.Actor, record.URL, record.Detail = kv.Action(d.Text()), d.Text(), d.Text(), d.Text()
 		}
 		records = append(records, record)
 	}
@@ -79,7 +82,7 @@ func (t *txn) nextAudit(b bucket) *auditPack {
 		t.flushAudit()
 	}
 	if t.pack == nil {
-		t.pack = &auditPack{bucket: b, data: make(encoder, 0, packSize+packSize/4)}
+		t.pack = &auditPack{bucket: b, data: make(packed.Encoder, 0, packSize+packSize/4)}
 	}
 	t.state().lastAudit++
 	t.writes++
@@ -122,9 +125,7 @@ func (t *txn) auditVisit(visit *kv.Visit) {
 	pack := t.nextAudit(redirectsBucket)
 	pack.begin(visit.Unix, visit.TenantID, visit.Code, count, false)
 	var buffer [48]byte
-	address := visit.Address.AppendTo(buffer[:0]) // nothing for an invalid one
-	pack.data.uint(uint64(len(address)))
-	pack.data = append(pack.data, address...)
+	pack.data.Bytes(visit.Address.AppendTo(buffer[:0])) // nothing for an invalid one
 }
 
 // AppendAudit implements kv.AuditStore.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"shorturl/kv"
+	"shorturl/kv/internal/packed"
 )
 
 // blockSize is how many neighbouring links share a record of totals, and a record of each day's statistics.
@@ -91,12 +92,13 @@ func isRetired(cell []byte) bool { return cell != nil && len(cell) == 0 }
 
 func decodeTotals(cell []byte) totals {
 	count, n := binary.Uvarint(cell)
-	return totals{int64(count), int64(uintOf(cell[n:])) + zeroUnix}
+	return totals{int64(count), int64(uintOf(cell[n:])) + packed.ZeroUnix}
 }
 
-func (e *encoder) totals(sum totals) {
-	e.int(sum.count)
-	e.int(sum.lastUnix - zeroUnix)
+func (sum totals) appendTo(e packed.Encoder) []byte {
+	e.Int(sum.count)
+	e.Int(sum.lastUnix - packed.ZeroUnix)
+	return e
 }
 
 func (sum *totals) add(e *entry) {
@@ -107,8 +109,7 @@ func (sum *totals) add(e *entry) {
 func (sum totals) values() (int64, time.Time) { return sum.count, timeOf(sum.lastUnix) }
 
 func (t *txn) setTotals(link *kv.Link) {
-	var cell encoder
-	cell.totals(totals{link.AccessCount, link.LastAccessedAt.Unix()})
+	cell := totals{link.AccessCount, link.LastAccessedAt.Unix()}.appendTo(nil)
 	t.setCell(totalsBucket, keyOf(blockOf(link.ID)), link.ID, cell)
 }
 

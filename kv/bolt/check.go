@@ -62,6 +62,7 @@ func (c *checker) run() error {
 	if err := c.result(c.checkFormat()); err != nil {
 		return err
 	}
+	c.backlog = c.readBacklog()
 	c.live = make([]bool, c.state().lastLink+1)
 	for b := range bucketCount { // links come before all that refers to them
 		cursor := c.bucket(b).Cursor()
@@ -135,8 +136,13 @@ func (c *checker) checkLink(id uint64, value []byte) {
 		c.faultf("the link %q has an id that was not yet given", link.Code)
 	}
 	for _, entry := range indexEntries(&link) {
+		stored := c.get(entry.bucket, entry.key)
+		if key, waits := backlogKeyOf(entry.bucket, entry.key); stored == nil && waits && c.backlog.idOf(key) == id {
+			c.err = nil
+			continue
+		}
 		c.indexed[entry.bucket]++
-		if stored := c.get(entry.bucket, entry.key); c.err == nil && (stored == nil || !bytes.Equal(stored, entry.value)) {
+		if c.err == nil && (stored == nil || !bytes.Equal(stored, entry.value)) {
 			c.faultf("the link %q is missing from the index %s", link.Code, entry.bucket)
 		}
 		c.err = nil // a bad checksum is reported with its own bucket

@@ -22,7 +22,8 @@ const sampleLinks = 150
 func sampleFiles(t *testing.T) (crashed, closed []byte) {
 	t.Helper()
 	s := newStore(t)
-	fill(t, s, 1, sampleLinks)
+	fill(t, s, 1, sampleLinks-50)
+	fill(t, s, sampleLinks-49, 50) // which leaves a sweep of the backlog half done
 	batch := newVisitor().batch(200, sampleLinks)
 	batch.Audit = true
 	must(t, s.AddVisits(t.Context(), batch))

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -39,6 +40,9 @@ type dataFile struct {
 	raw  *os.File // db's own handle
 	// freelistStale says that the file holds no list of its free pages.
 	freelistStale bool
+	standing      standingSnapshot
+	// backlog is nil in a file that is open for reading alone.
+	backlog atomic.Pointer[backlog]
 }
 
 // create makes a new store under a temporary name, so that path never names half of one.
@@ -122,6 +126,13 @@ func openForWriting(path string, lockWait time.Duration) (*dataFile, error) {
 		return nil, err
 	}
 	f.db.AllocSize, f.freelistStale = growthStep, inspected.freelistStale
+	err = f.view(func(t *txn) error {
+		f.backlog.Store(t.readBacklog())
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, f.db.Close())
+	}
 	return f, nil
 }
 
@@ -136,6 +147,7 @@ func generousMapSize() int {
 // lock opens an existing file with bbolt.
 func lock(path string, options bbolt.Options) (*dataFile, error) {
 	f := &dataFile{path: path}
+	f.standing.file = f
 	options.Timeout = max(options.Timeout, time.Nanosecond) // 0 would wait for ever
 	options.NoStatistics, options.PageSize = true, pageSize
 	options.OpenFile = func(name string, flag int, _ os.FileMode) (_ *os.File, err error) {
@@ -206,28 +218,37 @@ func (t *txn) checkFormat() error {
 // view runs fn on a snapshot.
 func (f *dataFile) view(fn func(*txn) error) error {
 	return f.named(guarded(func() error {
-		tx, err := f.db.Begin(false)
+		t, err := f.begin(false)
 		if err != nil {
-			return unavailable(err)
+			return err
 		}
-		t := txn{tx: tx}
 		defer t.rollback()
-		return t.result(fn(&t))
+		return t.result(fn(t))
 	}))
+}
+
+func (f *dataFile) begin(writable bool) (_ *txn, err error) {
+	t := &txn{file: f, backlog: f.backlog.Load()} // first, since a later one may lack what the snapshot has not stored
+	if t.tx, err = f.db.Begin(writable); err != nil {
+		return nil, unavailable(err)
+	}
+	return t, nil
 }
 
 // close writes the freelist, which commits leave out, so that the next start need not read every page.
 func (f *dataFile) close() error {
+	f.standing.suspend()
+	defer f.standing.resume()
 	if f.freelistStale {
 		f.db.NoFreelistSync = false
 		// A failure, as on a full disk, costs only that slower start.
 		_ = guarded(func() error {
-			tx, err := f.db.Begin(true)
+			t, err := f.begin(true)
 			if err != nil {
 				return err
 			}
-			defer (&txn{tx: tx}).rollback()
-			return tx.Commit()
+			defer t.rollback()
+			return t.tx.Commit()
 		})
 	}
 	return f.db.Close()

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"shorturl/kv"
+	"shorturl/kv/internal/packed"
 )
 
 // A batch of visits to many links would rewrite a page for each. So it is appended to the journal as one run, sorted by
@@ -45,21 +46,22 @@ type entry struct {
 	source *source
 }
 
-func encodeSource(s *source) (e encoder) {
-	e.int(s.unix)
-	e.int(int64(s.date))
-	e.flags(s.client.Bot)
+func encodeSource(s *source) (e packed.Encoder) {
+	e.Int(s.unix)
+	e.Int(int64(s.date))
+	e.Flags(s.client.Bot)
 	for _, text := range []string{s.client.Device, s.client.Browser, s.client.System, s.referrer} {
-		e.string(text)
+		e.Text(text)
 	}
 	return e
 }
 
 func (t *txn) decodeSource(value []byte) *source {
-	d := t.decode(value)
-	s := &source{unix: d.int(), date: kv.Date(d.int()), client: &kv.Client{}}
-	d.flags(&s.client.Bot)
-	s.client.Device, s.client.Browser, s.client.System, s.referrer = d.string(), d.string(), d.string(), d.string()
+	d := packed.Decode(value)
+	defer t.requireWhole(&d)
+	s := &source{unix: d.Int(), date: kv.Date(d.Int()), client: &kv.Client{}}
+	d.Flags(&s.client.Bot)
+	s.client.Device, s.client.Browser, s.client.System, s.referrer = d.Text(), d.Text(), d.Text(), d.Text()
 	return s
 }
 
@@ -90,9 +92,9 @@ func blocksIn(entries []entry) (n int) {
 // appendRun stores chunks under the run's number, their last id and their position. A chunk is a count, entries of
 // fixed size (the distance to the last id, the visits, the offset of the source) and the sources.
 func (t *txn) appendRun(run uint64, entries []entry) {
-	encoded := map[*source]encoder{}
+	encoded := map[*source]packed.Encoder{}
 	offsets := map[*source]uint32{}
-	var sources encoder
+	var sources packed.Encoder
 	for position := uint64(0); len(entries) > 0; position++ {
 		n := min(len(entries), chunkEntries)
 		for entries[n-1].id-entries[0].id > math.MaxUint32 {
@@ -110,8 +112,7 @@ func (t *txn) appendRun(run uint64, entries []entry) {
 				}
 				offset = uint32(len(sources))
 				offsets[e.source] = offset
-				sources.uint(uint64(len(encoded[e.source])))
-				sources = append(sources, encoded[e.source]...)
+				sources.Bytes(encoded[e.source])
 			}
 			chunk = binary.LittleEndian.AppendUint32(chunk, uint32(lastID-e.id))
 			chunk = binary.LittleEndian.AppendUint32(chunk, e.count)

@@ -49,7 +49,10 @@ func unrefused(err error) error {
 // Resolve implements kv.LinkStore.
 func (s *Store) Resolve(ctx context.Context, code string) (kv.Link, error) {
 	var link kv.Link
-	err := s.read(ctx, func(t *txn) error { return t.resolve(code, &link) })
+	err := ctx.Err()
+	if err == nil {
+		err = s.file.standing.view(func(t *txn) error { return t.resolve(code, &link) })
+	}
 	return unless(err, link)
 }
 

@@ -7,6 +7,8 @@ import (
 	"iter"
 
 	"go.etcd.io/bbolt"
+
+	"shorturl/kv/internal/packed"
 )
 
 // bucket is one of the file's key spaces. Its number goes into the checksums of its records.
@@ -71,11 +73,15 @@ func (b bucket) checksum(key, value []byte) uint32 {
 // txn is a transaction on records with checksums. Its first error sticks: from then on reads find nothing and writes
 // do nothing, and the error takes the place of whatever came of that. The bytes that it returns die with it.
 type txn struct {
+	file    *dataFile
+	backlog *backlog
 	tx      *bbolt.Tx
 	buckets [bucketCount]*bbolt.Bucket
+	// finders are the cursors of get, which keep their memory from one look-up to the next.
+	finders [bucketCount]*bbolt.Cursor
 	err     error
-	// writes counts the changes so far.
-	writes int
+	// writes counts the changes so far, and inserts the new links.
+	writes, inserts int
 	// pace is nil for a snapshot.
 	pace *pacer
 
@@ -141,7 +147,10 @@ func (t *txn) get(b bucket, key []byte) []byte {
 	if records == nil {
 		return nil
 	}
-	cursor := records.Cursor()
+	if t.finders[b] == nil {
+		t.finders[b] = records.Cursor()
+	}
+	cursor := t.finders[b]
 	next, stored := cursor.Seek(key)
 	if next != nil {
 		if value := t.verified(b, next, stored); bytes.Equal(next, key) {
@@ -247,16 +256,21 @@ type state struct {
 	// redirectBytes is the size of the audit trail's redirect records.
 	redirectBytes uint64
 	journal       journalState
+	backlog       backlogState
 }
 
 func (s *state) fields() []*uint64 {
-	j := &s.journal
-	return []*uint64{&s.lastLink, &s.lastAudit, &s.redirectBytes, &j.done, &j.sealed, &j.last, &j.mark, &j.sealedEntries, &j.newEntries}
+	j, b := &s.journal, &s.backlog
+	return []*uint64{
+		&s.lastLink, &s.lastAudit, &s.redirectBytes,
+		&j.done, &j.sealed, &j.last, &j.mark, &j.sealedEntries, &j.newEntries,
+		&b.done, &b.sealed, &b.mark.bucket, &b.mark.high, &b.mark.low,
+	}
 }
 
-func (s *state) encode() (e encoder) {
+func (s *state) encode() (e packed.Encoder) {
 	for _, field := range s.fields() {
-		e.uint(*field)
+		e.Uint(*field)
 	}
 	return e
 }
@@ -265,9 +279,10 @@ func (s *state) encode() (e encoder) {
 func (t *txn) state() *state {
 	if t.loaded == nil {
 		t.loaded = &state{}
-		d := t.decode(t.get(metaBucket, []byte(stateKey)))
+		d := packed.Decode(t.get(metaBucket, []byte(stateKey)))
+		defer t.requireWhole(&d)
 		for _, field := range t.loaded.fields() {
-			*field = d.uint()
+			*field = d.Uint()
 		}
 	}
 	return t.loaded

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"shorturl/kv"
+	"shorturl/kv/internal/packed"
 	"shorturl/kv/internal/rollup"
 )
 
@@ -47,17 +48,19 @@ func (s *Store) AddVisits(ctx context.Context, batch kv.VisitBatch) error {
 
 // admit notes a batch, and reports whether it is new.
 func (t *txn) admit(batch *kv.VisitBatch) bool {
-	var writers encoder
-	writers.string(batch.Writer)
-	writers.uint(batch.Sequence)
-	for d, kept := t.decode(t.get(metaBucket, []byte(writersKey))), 1; d.more(); {
-		name, sequence := d.string(), d.uint()
+	var writers packed.Encoder
+	writers.Text(batch.Writer)
+	writers.Uint(batch.Sequence)
+	d := packed.Decode(t.get(metaBucket, []byte(writersKey)))
+	defer t.requireWhole(&d)
+	for kept := 1; d.More(); {
+		name, sequence := d.Text(), d.Uint()
 		if name == batch.Writer && sequence >= batch.Sequence {
 			return false
 		}
 		if name != batch.Writer && kept < maxWriters {
-			writers.string(name)
-			writers.uint(sequence)
+			writers.Text(name)
+			writers.Uint(sequence)
 			kept++
 		}
 	}
@@ -114,7 +117,7 @@ type folding struct {
 	live    []entry
 	dates   []kv.Date
 	tallies []kv.Tally
-	cell    encoder
+	cell    []byte
 }
 
 // fold adds entries, sorted by id, to their links' totals and days.
@@ -148,7 +151,7 @@ func (f *folding) foldTotals(entries []entry) {
 					f.dates = append(f.dates, date)
 				}
 			}
-			f.cell.totals(sum)
+			f.cell = sum.appendTo(f.cell)
 			f.live = append(f.live, ofLink...)
 		}
 		editor.set(ofLink[0].id, f.cell)
@@ -172,8 +175,7 @@ func (f *folding) foldDay(entries []entry, date kv.Date) {
 				e.addTo(&day)
 			}
 		}
-		f.cell, f.tallies = f.cell[:0], day.Tallies
-		f.cell.day(&day)
+		f.cell, f.tallies = appendDay(f.cell[:0], &day), day.Tallies
 		f.fail(f.pace.step())
 		editor.set(ofLink[0].id, f.cell)
 	}
@@ -258,7 +260,5 @@ func (s *Store) TenantDays(ctx context.Context, tenantID int64, from, to kv.Date
 }
 
 func (t *txn) putTenantDay(tenantID int64, day *kv.Day) {
-	var value encoder
-	value.day(day)
-	t.put(tenantDaysBucket, dayKey(uint64(tenantID), day.Date), value)
+	t.put(tenantDaysBucket, dayKey(uint64(tenantID), day.Date), appendDay(nil, day))
 }

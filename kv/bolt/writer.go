@@ -66,7 +66,9 @@ func startWriter(file *dataFile) *writer {
 		defer close(w.stopped)
 		for first := w.next(true); first != nil; first = w.next(true) {
 			w.gather()
-			w.transact(first)
+			if w.transact(first) && w.traffic.heavy.ahead() {
+				time.Sleep(heavyTrafficGap)
+			}
 		}
 	}()
 	return w
@@ -129,19 +131,18 @@ func (w *writer) next(wait bool) *job {
 }
 
 // transact runs j, and the jobs that wait behind it, in one transaction.
-func (w *writer) transact(j *job) {
-	t := &txn{pace: w.traffic.pacer(context.Background())}
+func (w *writer) transact(j *job) (committed bool) {
+	var t *txn
 	err := guarded(func() (err error) {
-		if t.tx, err = w.file.db.Begin(true); err != nil {
-			return unavailable(err)
-		}
-		return nil
+		t, err = w.file.begin(true)
+		return err
 	})
 	if err != nil {
 		j.finish(err)
-		return
+		return false
 	}
 	defer t.rollback()
+	t.pace = w.traffic.pacer(context.Background())
 
 	var group []*job
 	for ; j != nil; j = w.next(false) {
@@ -149,11 +150,11 @@ func (w *writer) transact(j *job) {
 			// There are no savepoints, so the others start afresh.
 			j.finish(j.err)
 			w.again = append(group, w.again...)
-			return
+			return false
 		}
 		if t.writes == 0 { // the result rests on committed data alone
 			j.finish(j.err)
-			return
+			return false
 		}
 		if group = append(group, j); len(group) == maxCommitJobs || t.writes >= maxCommitWrites {
 			break
@@ -167,9 +168,7 @@ func (w *writer) transact(j *job) {
 		}
 		j.finish(j.err)
 	}
-	if err == nil && w.traffic.heavy.ahead() {
-		time.Sleep(heavyTrafficGap)
-	}
+	return err == nil
 }
 
 // runIn sets the job's error, and reports whether the transaction can go on.
@@ -191,6 +190,8 @@ func (w *writer) commit(t *txn) error {
 		if err := t.finish(); err != nil {
 			return err
 		}
+		w.file.standing.suspend()
+		defer w.file.standing.resume()
 		if err := t.tx.Commit(); err != nil {
 			return unavailable(err)
 		}

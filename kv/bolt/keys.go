@@ -1,0 +1,27 @@
+package bolt
+
+import "math/bits"
+
+// keyOf joins numbers into a key that sorts as they do: each is a length and that many big-endian bytes.
+func keyOf(numbers ...uint64) []byte {
+	key := make([]byte, 0, 16)
+	for _, n := range numbers {
+		size := (bits.Len64(n) + 7) / 8
+		key = append(key, byte(size))
+		for i := size - 1; i >= 0; i-- {
+			key = append(key, byte(n>>(8*i)))
+		}
+	}
+	return key
+}
+
+// numberAt returns the number at an index of a key made by keyOf.
+func numberAt(key []byte, index int) (n uint64) {
+	for range index {
+		key = key[1+key[0]:]
+	}
+	for _, b := range key[1 : 1+key[0]] {
+		n = n<<8 | uint64(b)
+	}
+	return n
+}
