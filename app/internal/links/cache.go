@@ -7,9 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
@@ -28,10 +26,9 @@ const (
 
 // cache keeps hot links in memory. Once drop has returned, no resolve gives what was stored before it was called.
 type cache struct {
-	store   kv.LinkStore
-	entries *otter.Cache[string, *entry] // nil when the cache is off
-	door    *doorkeeper
-	misses  prometheus.Counter
+	store  kv.LinkStore
+	shelf  *shelf // nil when the cache is off
+	misses prometheus.Counter
 
 	// filling is held shared to add an entry and alone to drop some, and drops counts the latter: an entry that was
 	// read from the store before a drop is not added after it.
@@ -45,11 +42,6 @@ type cache struct {
 	polledAt atomic.Int64
 }
 
-type entry struct {
-	link   kv.Link
-	readAt time.Time
-}
-
 func newCache(store kv.Store, settings config.Storage, metrics promauto.Factory) *cache {
 	c := &cache{
 		store: store, held: map[string]int{}, staleFor: max(settings.StaleCache.Duration, pollLife),
@@ -57,38 +49,16 @@ func newCache(store kv.Store, settings config.Storage, metrics promauto.Factory)
 	}
 	c.shared, _ = store.(kv.SharedStore)
 	if settings.CacheMB > 0 {
-		c.door = newDoorkeeper()
-		c.entries = otter.Must(&otter.Options[string, *entry]{
-			MaximumWeight: uint64(settings.CacheMB) << 20, Weigher: weigh,
-			OnAtomicDeletion: func(event otter.DeletionEvent[string, *entry]) {
-				if event.Cause == otter.CauseOverflow {
-					c.door.full.Store(true)
-				}
-			},
-		})
+		c.shelf = newShelf(settings.CacheMB << 20)
 	}
 	return c
 }
 
-func weigh(code string, e *entry) uint32 {
-	const overhead, perItem = 192, 48
-	link := &e.link
-	size := overhead + int(unsafe.Sizeof(*e)) + len(code) + len(link.URL) + len(link.Title) + len(link.CreatedBy) +
-		len(link.PasswordHash) + len(link.App.IOSURL) + len(link.App.AndroidURL)
-	for _, tag := range link.Tags {
-		size += perItem + len(tag)
-	}
-	for _, rule := range link.Rules {
-		size += perItem + len(rule.URL)
-	}
-	return uint32(size)
-}
-
-// resolve is kv.LinkStore.Resolve. The link is shared, and must not be changed.
+// resolve is kv.LinkStore.Resolve.
 func (c *cache) resolve(ctx context.Context, code string, now time.Time) (*kv.Link, error) {
 	var cached *entry
-	if c.entries != nil {
-		if cached, _ = c.entries.GetIfPresent(code); cached != nil && c.current(cached, now) {
+	if c.shelf != nil {
+		if cached = c.shelf.get(code); cached != nil && c.current(cached, now) {
 			return &cached.link, nil
 		}
 	}
@@ -103,10 +73,10 @@ func (c *cache) resolve(ctx context.Context, code string, now time.Time) (*kv.Li
 	}
 	fresh := &entry{link: link, readAt: now}
 	// A link with a limit changes at each visit.
-	if c.entries != nil && link.MaxVisits == 0 && (cached != nil || c.door.admits(code)) {
+	if c.shelf != nil && link.MaxVisits == 0 && (cached != nil || c.shelf.admits(code)) {
 		c.filling.RLock()
 		if c.drops.Load() == drops && c.held[link.Code] == 0 {
-			c.entries.Set(link.Code, fresh)
+			c.shelf.put(fresh)
 		}
 		c.filling.RUnlock()
 	}
@@ -133,7 +103,7 @@ func (c *cache) drop(codes ...string) {
 	if len(codes) > 0 {
 		c.invalidate(func() {
 			for _, code := range codes {
-				c.entries.Invalidate(code)
+				c.shelf.remove(code)
 			}
 		})
 	}
@@ -144,7 +114,7 @@ func (c *cache) drop(codes ...string) {
 func (c *cache) hold(code string) (release func()) {
 	c.invalidate(func() {
 		c.held[code]++
-		c.entries.Invalidate(code)
+		c.shelf.remove(code)
 	})
 	return func() {
 		c.invalidate(func() {
@@ -156,7 +126,7 @@ func (c *cache) hold(code string) (release func()) {
 }
 
 func (c *cache) invalidate(remove func()) {
-	if c.entries != nil {
+	if c.shelf != nil {
 		c.filling.Lock()
 		defer c.filling.Unlock()
 		c.drops.Add(1)
@@ -172,7 +142,7 @@ func (c *cache) follow(ctx context.Context, now func() time.Time, log *slog.Logg
 		if err == nil {
 			c.drop(changed...)
 			if !complete {
-				c.invalidate(func() { c.entries.InvalidateAll() })
+				c.invalidate(c.shelf.clear)
 			}
 			c.polledAt.Store(started.UnixNano())
 		}

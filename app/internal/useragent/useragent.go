@@ -2,13 +2,9 @@
 package useragent
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 	"sync"
-
-	parser "github.com/medama-io/go-useragent"
-	"github.com/medama-io/go-useragent/agents"
 
 	"shorturl/kv"
 )
@@ -21,7 +17,7 @@ type Agent struct {
 	BlocksApps bool
 }
 
-// The parser's own idea of a bot takes in curl and the HTTP libraries of phone apps, which are visitors here.
+// Curl and the HTTP libraries of phone apps are no bots here, but visitors.
 var (
 	botPattern = regexp.MustCompile(`(?i)bot\b|bot[/_-]|crawl|spider|slurp|preview|scanner|scraper|fetcher|\+https?://|` +
 		`facebookexternalhit|meta-external|line-poker|^whatsapp|^viber|^slack|^signal|^synapse|mastodon|pleroma|misskey|cardyb|` +
@@ -38,8 +34,6 @@ const (
 
 // Classifier remembers the agents that it has seen lately.
 type Classifier struct {
-	parser func() *parser.Parser // built on first use, since that takes 50 ms
-
 	mu       sync.RWMutex
 	byHeader map[string]*Agent
 	// kinds holds one copy of each Agent, of which there are few, so that visits can be grouped by pointer.
@@ -48,7 +42,7 @@ type Classifier struct {
 
 // NewClassifier returns a classifier for the whole process to share.
 func NewClassifier() *Classifier {
-	return &Classifier{parser: sync.OnceValue(parser.NewParser), byHeader: map[string]*Agent{}, kinds: map[Agent]*Agent{}}
+	return &Classifier{byHeader: map[string]*Agent{}, kinds: map[Agent]*Agent{}}
 }
 
 // Classify returns a shared value, which must not be changed.
@@ -61,7 +55,7 @@ func (c *Classifier) Classify(header string) *Agent {
 		return agent
 	}
 
-	kind := c.parse(header)
+	kind := parse(header)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.kinds[kind] == nil {
@@ -74,24 +68,13 @@ func (c *Classifier) Classify(header string) *Agent {
 	return c.kinds[kind]
 }
 
-func (c *Classifier) parse(header string) Agent {
+func parse(header string) Agent {
 	if botPattern.MatchString(phoneNamedBotPattern.ReplaceAllString(header, "")) {
 		return Agent{Client: kv.Client{Bot: true}}
 	}
-	parsed := c.parser().Parse(header)
-	agent := Agent{
-		IOS:     parsed.OS() == agents.OSIOS,
-		Android: parsed.OS() == agents.OSAndroid,
-		Client: kv.Client{
-			Device:  kv.OtherName,
-			Browser: cmp.Or(string(parsed.Browser()), kv.OtherName),
-			System:  cmp.Or(string(parsed.OS()), kv.OtherName),
-		},
-	}
-	if device := parsed.Device(); device != "" && device != agents.DeviceBot {
-		agent.Device = string(device)
-	}
-	agent.Mobile = agent.IOS || agent.Android || parsed.IsMobile() || parsed.IsTablet()
+	agent := Agent{Client: clientOf(header)}
+	agent.IOS, agent.Android = agent.System == ios, agent.System == android
+	agent.Mobile = agent.IOS || agent.Android || agent.Device == mobile || agent.Device == tablet
 	agent.BlocksApps = agent.Mobile && inAppPattern.MatchString(header)
 	return agent
 }

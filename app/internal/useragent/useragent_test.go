@@ -38,3 +38,26 @@ func TestClassify(t *testing.T) {
 		}
 	}
 }
+
+func TestNames(t *testing.T) {
+	const webKit = " AppleWebKit/537.36 (KHTML, like Gecko) "
+	for header, want := range map[string]string{
+		"Mozilla/5.0 (Windows NT 10.0; Trident/7.0; Tablet PC 2.0; rv:11.0) like Gecko":                      "Desktop, IE, Windows",
+		"Mozilla/5.0 (Windows NT 10.0; Win64; x64)" + webKit + "Chrome/124.0 Safari/537.36 OPR/110.0":        "Desktop, Opera, Windows",
+		"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7)" + webKit + "Version/18.1 Safari/605.1.15":          "Desktop, Safari, macOS",
+		"Mozilla/5.0 (X11; CrOS x86_64 14541.0.0)" + webKit + "Chrome/124.0 Safari/537.36":                   "Desktop, Chrome, ChromeOS",
+		"Mozilla/5.0 (X11; Linux x86_64; rv:133.0) Gecko/20100101 Firefox/133.0":                             "Desktop, Firefox, Linux",
+		"Mozilla/5.0 (iPad; CPU OS 17_4 like Mac OS X)" + webKit + "CriOS/124.0 Mobile/15E148 Safari/604.1":  "Tablet, Chrome, iOS",
+		"Mozilla/5.0 (iPhone; CPU iPhone OS 17_4 like Mac OS X)" + webKit + "EdgiOS/124.0 Mobile/15E148":     "Mobile, Edge, iOS",
+		"Mozilla/5.0 (Linux; Android 10; K)" + webKit + "Chrome/131.0 Safari/537.36":                         "Tablet, Chrome, Android",
+		"Mozilla/5.0 (Linux; Android 14)" + webKit + "SamsungBrowser/25.0 Chrome/121.0 Mobile Safari/537.36": "Mobile, Samsung Browser, Android",
+		"Mozilla/5.0 (Android 14; Tablet; rv:133.0) Gecko/133.0 Firefox/133.0":                               "Tablet, Firefox, Android",
+		"Mozilla/5.0 (SMART-TV; Linux; Tizen 6.0)" + webKit + "Version/6.0 TV Safari/537.36":                 "TV, Safari, Linux",
+		"Dalvik/2.1.0 (Linux; U; Android 14; Pixel 8 Build/AP2A)":                                            "Mobile, (other), Android",
+		"MyApp/1.0 (com.example.app; build:1; iOS 17.4.0) Alamofire/5.9.0":                                   "Mobile, (other), iOS",
+	} {
+		if c := clientOf(header); c.Device+", "+c.Browser+", "+c.System != want {
+			t.Errorf("%s gives %+v, want %s", header, c, want)
+		}
+	}
+}

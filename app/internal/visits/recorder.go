@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"net/netip"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,6 +49,7 @@ func NewRecorder(store kv.VisitStore, audit bool, log *slog.Logger) *Recorder {
 
 // Record never blocks on the store.
 func (r *Recorder) Record(visit *kv.Visit) {
+	visit.Code = strings.Clone(visit.Code) // so that it does not hold the whole link in memory
 	r.mu.Lock()
 	if len(r.waiting) < maxWaiting {
 		r.waiting = append(r.waiting, *visit)
