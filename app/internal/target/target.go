@@ -32,11 +32,12 @@ func (p *Policy) Check(raw string) (string, error) {
 	if len(raw) > 4*longestURL { // not worth parsing
 		return "", p.tooLong(len(raw))
 	}
-	parsed, err := parse(raw)
+	start, query := cutPlainQuery(raw)
+	parsed, err := parse(start)
 	if err != nil || parsed.Scheme() != "http" && parsed.Scheme() != "https" {
 		return "", notWeb(raw)
 	}
-	href, host := parsed.Href(false), hostOf(parsed)
+	href, host := parsed.Href(false)+query, hostOf(parsed)
 	switch {
 	case parsed.Username() != "" || parsed.Password() != "":
 		return "", fault.New(fault.InvalidURL, `The URL has a user name or password before "@", which can disguise its host. Remove it.`)
@@ -50,6 +51,19 @@ func (p *Policy) Check(raw string) (string, error) {
 		return "", fault.New(fault.DomainNotAllowed, "The host %s is not allowed. To allow it, add it to links.allowed_domains.", fault.Quote(host.String()))
 	}
 	return href, nil
+}
+
+// cutPlainQuery cuts a URL after its "?" if parsing would leave the rest as it is. That is most of a long URL, and
+// the parser is slow.
+func cutPlainQuery(raw string) (start, query string) {
+	at := strings.IndexByte(raw, '?') + 1
+	escaped := func(r rune) bool {
+		return r <= ' ' || r > '~' || r == '"' || r == '\'' || r == '`' || r == '<' || r == '>'
+	}
+	if at == 0 || strings.ContainsFunc(raw[at:], escaped) {
+		return raw, ""
+	}
+	return raw[:at], raw[at:]
 }
 
 // parse adds to the library a rule that the standard gained later: a host that is all ASCII is not refused for an
