@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"time"
 
 	"shorturl/scripting/internal/pipe"
@@ -138,8 +137,8 @@ func (c *conversation) answer(ctx context.Context, request *pipe.Request) *pipe.
 		body, err = c.call.Host.Do(ctx, request.Action, request.Code, json.RawMessage(request.Body))
 	}
 	reply := &pipe.Reply{Body: string(body), TimeIsUp: c.timeIsUp()}
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		reply.ErrorCode, reply.Message = refusal.ErrorCode, refusal.Message
+	if refusal, ok := errors.AsType[*HostError](err); ok {
+		reply.ErrorCode, reply.Message = refusal.Code, refusal.Message
 	} else if err != nil {
 		reply.ErrorCode, reply.Message = "internal", err.Error()
 	}
@@ -156,11 +155,11 @@ func (p *Pool) fetch(ctx context.Context, body string) (json.RawMessage, error) 
 	case err == nil:
 		return json.Marshal(response)
 	case errors.Is(err, webhook.ErrNotAllowed):
-		return nil, &Refusal{"host_not_allowed", err.Error()}
+		return nil, &HostError{"host_not_allowed", err.Error()}
 	case errors.Is(err, webhook.ErrTooLarge):
-		return nil, &Refusal{"too_large", err.Error()}
+		return nil, &HostError{"too_large", err.Error()}
 	default:
-		return nil, &Refusal{"request_failed", err.Error()}
+		return nil, &HostError{"request_failed", err.Error()}
 	}
 }
 
@@ -184,30 +183,4 @@ func (c *conversation) result(outcome *pipe.Outcome) (Result, error) {
 		return c.verdict, new(failure)
 	}
 	return result, nil
-}
-
-// changes compares two JSON objects member by member.
-func changes(before, after []byte) (map[string]json.RawMessage, error) {
-	var old, changed map[string]json.RawMessage
-	if err := errors.Join(json.Unmarshal(before, &old), json.Unmarshal(after, &changed)); err != nil {
-		return nil, err
-	}
-	if changed == nil {
-		return nil, errors.New("null")
-	}
-	for name, value := range old {
-		if _, kept := changed[name]; !kept {
-			changed[name] = json.RawMessage("null")
-		}
-		if sameJSON(value, changed[name]) {
-			delete(changed, name)
-		}
-	}
-	return changed, nil
-}
-
-// sameJSON ignores spelling: Go and JavaScript escape different characters.
-func sameJSON(a, b json.RawMessage) bool {
-	var x, y any
-	return string(a) == string(b) || json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
 }

@@ -76,8 +76,8 @@ func NewPool(options Options) *Pool {
 	return p
 }
 
-// Compile checks source without running it. The file names
-// the script in errors. A fault in the source is an *Error.
+// Compile checks source without running it. The file names the script in
+// errors. A fault in the source is an *Error.
 func (p *Pool) Compile(ctx context.Context, file string, source []byte) (*Script, error) {
 	if len(source) > MaxSource {
 		return nil, &Error{File: file, Message: "the script is larger than the limit of 1 MiB"}

@@ -42,17 +42,17 @@ type Script struct {
 type Host interface {
 	// Do performs "create", "get", "update", "delete" or "list". The code is
 	// empty for create and list, and the body is a JSON object. It returns the
-	// API's Response as JSON. A *Refusal is thrown in the script with its code,
+	// API's Response as JSON. A *HostError is thrown in the script with its code,
 	// and any other error with the code "internal".
 	Do(ctx context.Context, action, code string, body json.RawMessage) (json.RawMessage, error)
 }
 
-// Refusal is a Host's "no", in the API's terms.
-type Refusal struct { //nolint:errname // named for what it is to a script
-	ErrorCode, Message string
+// HostError is a Host's "no": the code and the message of the Error that the script gets.
+type HostError struct {
+	Code, Message string
 }
 
-func (r *Refusal) Error() string { return r.Message }
+func (e *HostError) Error() string { return e.Message }
 
 // Lane is a class of runs with workers of its own. A run may wait for runs in an
 // earlier lane, through its Host, and never for its own lane or a later one:
@@ -81,6 +81,7 @@ type Call struct {
 	// Editable asks for Result.Changes.
 	Editable bool
 
+	// Host must not be nil if the script may use shortenedUrls.
 	Host Host
 	// Log receives the script's output, unless it is nil.
 	Log func(level slog.Level, text string)

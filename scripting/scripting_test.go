@@ -217,9 +217,9 @@ func TestShortenedUrls(t *testing.T) {
 	echo := hostFunc(func(_ context.Context, action, code string, body json.RawMessage) (json.RawMessage, error) {
 		switch code {
 		case "gone":
-			return nil, &scripting.Refusal{ErrorCode: "not_found", Message: "no link"}
+			return nil, &scripting.HostError{Code: "not_found", Message: "no link"}
 		case "theirs":
-			return nil, &scripting.Refusal{ErrorCode: "forbidden", Message: "not yours"}
+			return nil, &scripting.HostError{Code: "forbidden", Message: "not yours"}
 		case "broken":
 			return nil, errors.New("disk")
 		}

@@ -29,7 +29,7 @@ func (h Host) Do(ctx context.Context, action, code string, body json.RawMessage)
 		response, err = h(ctx, action, code, body)
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		return nil, &scripting.Refusal{ErrorCode: string(refusal.Code), Message: refusal.Message}
+		return nil, &scripting.HostError{Code: string(refusal.Code), Message: refusal.Message}
 	}
 	return response, err
 }

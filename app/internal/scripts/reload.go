@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 
 	"shorturl/scripting"
@@ -19,22 +15,6 @@ const (
 	// An editor empties a file before it writes it, and an empty guard would compile and let everything pass.
 	settleTime = 100 * time.Millisecond
 )
-
-// Read reads a script's text, and no more of an oversized one than Compile needs to refuse it.
-func Read(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, scripting.MaxSource+1)) }
-
-// ReadFile is Read for a file. Its error starts with shownPath.
-func ReadFile(path, shownPath string) (text []byte, err error) {
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		text, err = Read(file)
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("%s: cannot read the script: %w", shownPath, failure.Err)
-	}
-	return text, err
-}
 
 // compiled returns the last good version, and compiles the first if there is none yet.
 func (sc *script) compiled(ctx context.Context, pool *scripting.Pool) (*scripting.Script, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"path/filepath"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -73,18 +72,6 @@ func New(cfg *config.Config, now func() time.Time, log *slog.Logger, registry pr
 		}
 	}
 	return s
-}
-
-// ShownPath returns a script's path as errors give it: from the folder of the settings, if it lies there.
-func ShownPath(cfg *config.Config, path string) string {
-	dir, err := filepath.Abs(filepath.Dir(cfg.File))
-	if err != nil {
-		return path
-	}
-	if short, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(short) {
-		return short
-	}
-	return path
 }
 
 // Load compiles every script, and reports all that fail.

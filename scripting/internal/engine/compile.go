@@ -4,12 +4,10 @@ package engine
 
 import (
 	"errors"
-	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/file"
@@ -29,21 +27,6 @@ const (
 type Program struct {
 	name, source string
 	code         *goja.Program
-}
-
-// SetUpProcess makes the settings that goja takes from the whole process.
-func SetUpProcess(zone *time.Location) {
-	time.Local = zone // of Date
-	regexp2.SetTimeoutCheckPeriod(10 * time.Millisecond)
-}
-
-// limitMatches bounds each match of the regular expressions compiled from now
-// on. An interrupt does not reach a match that is backtracking.
-func limitMatches(timeout time.Duration) {
-	if timeout == 0 {
-		timeout = math.MaxInt64
-	}
-	regexp2.DefaultMatchTimeout = timeout
 }
 
 // Compile returns the program, or an outcome that holds the syntax error.

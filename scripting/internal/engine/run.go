@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/dop251/goja"
@@ -191,12 +189,4 @@ func (r *Run) must(err error) {
 	if err != nil {
 		panic(err)
 	}
-}
-
-// clip shortens text to about limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return fmt.Sprintf("%s… (%d bytes)", strings.ToValidUTF8(text[:limit], ""), len(text))
 }

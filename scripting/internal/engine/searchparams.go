@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"encoding/hex"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -19,21 +17,16 @@ type searchParams struct {
 	url   *whatwg.Url // whose query this is, or nil
 }
 
-type pair struct{ name, value string }
-
-type class struct{ constructor, prototype *goja.Object }
-
 func (r *Run) paramsClass() *class {
 	if r.params != nil {
 		return r.params
 	}
-	constructor := r.newClass("URLSearchParams", func(call goja.ConstructorCall) goja.DynamicObject {
+	r.params = r.newClass("URLSearchParams", func(call goja.ConstructorCall) goja.DynamicObject {
 		return &searchParams{run: r, pairs: r.initialPairs(call.Argument(0))}
 	})
 	method := func(name string) goja.Value {
 		return r.function(func(call goja.FunctionCall) goja.Value { return receiver[*searchParams](r, call).call(name, call) })
 	}
-	r.params = &class{constructor, prototypeOf(constructor)}
 	r.must(r.params.prototype.SetSymbol(goja.SymIterator, method("entries")))
 	r.inheritLazily(r.params.prototype, method,
 		"append", "delete", "set", "sort", "get", "getAll", "has", "toString", "toJSON", "forEach", "keys", "values", "entries")
@@ -142,40 +135,4 @@ func (s *searchParams) list(what string) goja.Value {
 		}
 	}
 	return s.run.vm.NewArray(items...)
-}
-
-func parseForm(query string) (pairs []pair) {
-	for part := range strings.SplitSeq(query, "&") {
-		if part != "" {
-			name, value, _ := strings.Cut(part, "=")
-			pairs = append(pairs, pair{unescapeForm(name), unescapeForm(value)})
-		}
-	}
-	return pairs
-}
-
-// unescapeForm keeps a malformed escape as it is, where net/url would fail.
-func unescapeForm(text string) string {
-	text = strings.ReplaceAll(text, "+", " ")
-	out := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if text[i] == '%' && i+2 < len(text) {
-			if decoded, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
-				out = append(out, decoded...)
-				i += 2
-				continue
-			}
-		}
-		out = append(out, text[i])
-	}
-	return strings.ToValidUTF8(string(out), "\ufffd")
-}
-
-func formatForm(pairs []pair) string {
-	parts := make([]string, len(pairs))
-	for i, p := range pairs {
-		parts[i] = url.QueryEscape(p.name) + "=" + url.QueryEscape(p.value)
-	}
-	// The standard and net/url differ on two characters.
-	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(parts, "&"), "%2A", "*"), "~", "%7E")
 }

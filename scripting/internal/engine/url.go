@@ -20,43 +20,14 @@ func (r *Run) newURLClass() goja.Value {
 	class := r.newClass("URL", func(call goja.ConstructorCall) goja.DynamicObject {
 		return &urlObject{run: r, url: r.mustParseURL(call.Argument(0), call.Argument(1))}
 	})
-	r.method(class, "canParse", func(call goja.FunctionCall) goja.Value {
+	r.method(class.constructor, "canParse", func(call goja.FunctionCall) goja.Value {
 		_, err := parseURL(call.Argument(0), call.Argument(1))
 		return r.vm.ToValue(err == nil)
 	})
-	r.inheritLazily(prototypeOf(class), func(string) goja.Value {
+	r.inheritLazily(class.prototype, func(string) goja.Value {
 		return r.function(func(call goja.FunctionCall) goja.Value { return receiver[*urlObject](r, call).Get("href") })
 	}, "toString", "toJSON")
-	return class
-}
-
-// newClass returns a constructor of objects that Go implements.
-func (r *Run) newClass(name string, construct func(goja.ConstructorCall) goja.DynamicObject) *goja.Object {
-	class := r.vm.ToValue(func(call goja.ConstructorCall) *goja.Object {
-		return r.newInstance(construct(call), call.This.Prototype())
-	}).(*goja.Object)
-	r.must(class.DefineDataProperty("name", r.vm.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
-	return class
-}
-
-func (r *Run) newInstance(state goja.DynamicObject, prototype *goja.Object) *goja.Object {
-	instance := r.vm.NewDynamicObject(state)
-	r.must(instance.SetPrototype(prototype))
-	return instance
-}
-
-func prototypeOf(class goja.Value) *goja.Object {
-	prototype, _ := class.(*goja.Object).Get("prototype").(*goja.Object)
-	return prototype
-}
-
-// receiver returns the Go side of the object that a method was called on.
-func receiver[T goja.DynamicObject](r *Run, call goja.FunctionCall) T {
-	state, ok := call.This.Export().(T)
-	if !ok {
-		panic(r.vm.NewTypeError("Illegal invocation"))
-	}
-	return state
+	return class.constructor
 }
 
 func (o *urlObject) Keys() []string {

@@ -72,23 +72,3 @@ func (r *Run) fieldsToJSON(what string, value goja.Value) string {
 	}
 	return r.toJSON(object)
 }
-
-// display returns a value as a person would want to read it.
-func (r *Run) display(value goja.Value) string {
-	object, ok := value.(*goja.Object)
-	if !ok {
-		return value.String()
-	}
-	switch object.ClassName() {
-	case "Error":
-		if code := r.text(object.Get("code")); code != "" {
-			return fmt.Sprintf("%s (%s)", object.String(), code)
-		}
-	case "Object", "Array", "Date":
-		var text string
-		if r.vm.Try(func() { text = r.toJSON(object) }) == nil && text != "" {
-			return text
-		}
-	}
-	return object.String()
-}

@@ -1,9 +1,6 @@
 package pipe
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 // Message is a pointer to one of this package's message types.
 type Message interface {
@@ -160,20 +157,4 @@ type Outcome struct {
 func (*Outcome) kind() kind { return kindOutcome }
 func (m *Outcome) fields() []any {
 	return []any{&m.Value, &m.Model, &m.Redirect, &m.Failure, &m.Line, &m.Column, &m.Spent}
-}
-
-// TooDeep is the failure of a script that ran out of stack.
-const TooDeep = "too much recursion: look for a function that calls itself or a value that holds itself"
-
-// OutOfTime is the failure of a script that passed its time limit.
-func OutOfTime(limit time.Duration) string {
-	return fmt.Sprintf("timed out: the script ran for more than its limit of %s", limit)
-}
-
-// OutOfMemory is the failure of a script that passed its memory limit.
-func OutOfMemory(limit int64) string {
-	if limit == 0 {
-		return "out of memory"
-	}
-	return fmt.Sprintf("out of memory: the script needed more than %d MB (scripts.memory_mb)", limit>>20)
 }

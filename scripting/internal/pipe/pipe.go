@@ -1,8 +1,8 @@
 // Package pipe is the protocol between a pool and one worker process.
 //
 // The pool sends Setup and the worker answers Ready. From then on the pool
-// sends a Job, and the worker sends any number of Lines and Requests, and then
-// an Outcome. It waits for a Reply to each Request.
+// sends a Job, and the worker sends any number of Lines and Requests and at most
+// one Refusal, and then an Outcome. It waits for a Reply to each Request.
 //
 // A frame is a kind byte, a 32-bit length and the message's fields in order.
 // It is not JSON because a visit may be waiting.

@@ -1,0 +1,33 @@
+package scripting
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+)
+
+// changes compares two JSON objects member by member.
+func changes(before, after []byte) (map[string]json.RawMessage, error) {
+	var old, changed map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(before, &old), json.Unmarshal(after, &changed)); err != nil {
+		return nil, err
+	}
+	if changed == nil {
+		return nil, errors.New("null")
+	}
+	for name, value := range old {
+		if _, kept := changed[name]; !kept {
+			changed[name] = json.RawMessage("null")
+		}
+		if sameJSON(value, changed[name]) {
+			delete(changed, name)
+		}
+	}
+	return changed, nil
+}
+
+// sameJSON ignores spelling: Go and JavaScript escape different characters.
+func sameJSON(a, b json.RawMessage) bool {
+	var x, y any
+	return string(a) == string(b) || json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}

@@ -1,0 +1,23 @@
+package engine
+
+import (
+	"math"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// SetUpProcess makes the settings that goja takes from the whole process.
+func SetUpProcess(zone *time.Location) {
+	time.Local = zone // of Date
+	regexp2.SetTimeoutCheckPeriod(10 * time.Millisecond)
+}
+
+// limitMatches bounds each match of the regular expressions compiled from now
+// on. An interrupt does not reach a match that is backtracking.
+func limitMatches(timeout time.Duration) {
+	if timeout == 0 {
+		timeout = math.MaxInt64
+	}
+	regexp2.DefaultMatchTimeout = timeout
+}

@@ -1,0 +1,24 @@
+package pipe
+
+import (
+	"fmt"
+	"time"
+)
+
+// Either end may be the one to notice that a limit was passed, so both take the words from here.
+
+// TooDeep is the failure of a script that ran out of stack.
+const TooDeep = "too much recursion: look for a function that calls itself or a value that holds itself"
+
+// OutOfTime is the failure of a script that passed its time limit.
+func OutOfTime(limit time.Duration) string {
+	return fmt.Sprintf("timed out: the script ran for more than its limit of %s", limit)
+}
+
+// OutOfMemory is the failure of a script that passed its memory limit.
+func OutOfMemory(limit int64) string {
+	if limit == 0 {
+		return "out of memory"
+	}
+	return fmt.Sprintf("out of memory: the script needed more than %d MB (scripts.memory_mb)", limit>>20)
+}
