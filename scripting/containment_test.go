@@ -38,6 +38,7 @@ func TestRunawayScriptsEndWithAClearError(t *testing.T) {
 		{"huge string", `"x".repeat(2 ** 33)`, long, "out of memory"},
 		{"huge buffer", `return new ArrayBuffer(2 ** 30).byteLength`, long, "out of memory"},
 		{"huge fill", `new Array(2 ** 30).fill(1)`, long, "out of memory"},
+		{"deep backtracking", `try { /^(?:(a)|(b)|(c))*$/.test("a".repeat(1 << 20)) } catch {}`, long, "out of memory"},
 		{"growth", `const a = []; for (;;) a.push(new ArrayBuffer(1 << 16))`, long, "out of memory"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -59,6 +60,14 @@ func TestRunawayScriptsEndWithAClearError(t *testing.T) {
 func TestGarbageDoesNotCountAgainstMemory(t *testing.T) {
 	expect(t, newPool(t, scripting.Options{MemoryMB: 32}), scripting.Call{}, [][2]string{
 		{`const kept = new ArrayBuffer(16 << 20); for (let i = 0; i < 200; i++) new ArrayBuffer(1 << 20); return kept.byteLength >> 20`, `16`},
+	})
+}
+
+func TestPatternsMatchLongText(t *testing.T) {
+	const text = `const text = "ab".repeat(50000); `
+	expect(t, newPool(t, scripting.Options{MemoryMB: 64}), scripting.Call{Timeout: time.Minute}, [][2]string{
+		{text + `return /^"(?:[^"\\]|\\.)*"$/.test('"' + text + '"')`, `true`},
+		{text + `return text.replace(new RegExp("(ab)+", "gu"), "$1")`, `"ab"`},
 	})
 }
 

@@ -11,6 +11,8 @@ import (
 func SetUpProcess(zone *time.Location) {
 	time.Local = zone // of Date
 	regexp2.SetTimeoutCheckPeriod(10 * time.Millisecond)
+	// The default fails ordinary patterns on 40 KB of text. The worker's memory limit bounds a match instead.
+	regexp2.DefaultOptimizationOptions.MaxBacktrackingStackSize = -1
 }
 
 // limitMatches bounds each match of the regular expressions compiled from now
