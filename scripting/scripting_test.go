@@ -277,6 +277,8 @@ func TestURL(t *testing.T) {
 		{`const u = new URL("http://example.com"); u.protocol = "https"; u.hostname = "example.org"; u.pathname = "a b"; u.hash = "h"; return u`,
 			`"https://example.org/a%20b#h"`},
 		{`return [URL.canParse("x"), URL.canParse("x", "http://example.com"), new URL("mailto:a@example.com").origin]`, `[false,true,"null"]`},
+		{`return [URL.parse("x"), URL.parse("x", "http://example.com").pathname, URL.parse("http://example.com", "")]`, `[null,"/x",null]`},
+		{`return ["https://example.com:443/a", "ftp://example.com", "x"].map(inner => new URL("blob:" + inner).origin)`, `["https://example.com","null","null"]`},
 		{`new URL("example.com")`, `test.js:1:1: TypeError: Invalid URL: example.com`},
 		{`URL.prototype.toString()`, `test.js:1:23: TypeError: Illegal invocation`},
 		{`class Mine extends URL { tld() { return this.host.split(".").pop() } }; const u = new Mine("http://example.com"); return [u.tld(), u instanceof URL]`, `["com",true]`},
@@ -292,6 +294,9 @@ func TestURL(t *testing.T) {
 			`[5,["1","3"],null,true,false,["1","2","3","","%zz%4"]]`},
 		{`const p = new URLSearchParams("b=1&a=2&b=3"); p.set("b", 4); const set = "" + p; p.sort(); return [set, [...p]]`, `["b=4&a=2",[["a","2"],["b","4"]]]`},
 		{`return [{a: 1}, [["a", 1]], new Map([["a", 1]]), new URLSearchParams("a=1")].map(i => "" + new URLSearchParams(i))`, `["a=1","a=1","a=1","a=1"]`},
+		{`return [["ab"], [["a"]], [[1, 2, 3]]].map(i => { try { return "" + new URLSearchParams(i) } catch (e) { return e.name } })`,
+			`["TypeError","TypeError","TypeError"]`},
+		{`return [...new URLSearchParams("a=%FF%FE&b=%E2%82").values()].map(value => value.length)`, `[2,1]`},
 		{`const seen = []; new URLSearchParams("a=1").forEach((value, name) => seen.push(name, value)); return seen`, `["a","1"]`},
 	})
 }

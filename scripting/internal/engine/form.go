@@ -4,6 +4,8 @@ import (
 	"encoding/hex"
 	"net/url"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // A pair is an entry of application/x-www-form-urlencoded text.
@@ -33,7 +35,8 @@ func unescapeForm(text string) string {
 		}
 		out = append(out, text[i])
 	}
-	return strings.ToValidUTF8(string(out), "\ufffd")
+	out, _ = unicode.UTF8.NewDecoder().Bytes(out) // bad bytes become U+FFFD, as many as in a browser
+	return string(out)
 }
 
 func formatForm(pairs []pair) string {

@@ -62,7 +62,7 @@ func (r *Run) initialPairs(init goja.Value) (pairs []pair) {
 			parts = append(parts, part.String())
 			return len(parts) <= 2
 		})
-		if len(parts) != 2 {
+		if goja.IsString(entry) || len(parts) != 2 {
 			panic(r.vm.NewTypeError("each entry of URLSearchParams must be a name and a value"))
 		}
 		pairs = append(pairs, pair{parts[0], parts[1]})

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dop251/goja"
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -23,6 +24,13 @@ func (r *Run) newURLClass() goja.Value {
 	r.method(class.constructor, "canParse", func(call goja.FunctionCall) goja.Value {
 		_, err := parseURL(call.Argument(0), call.Argument(1))
 		return r.vm.ToValue(err == nil)
+	})
+	r.method(class.constructor, "parse", func(call goja.FunctionCall) goja.Value {
+		u, err := parseURL(call.Argument(0), call.Argument(1))
+		if err != nil {
+			return goja.Null()
+		}
+		return r.newInstance(&urlObject{run: r, url: u}, class.prototype)
 	})
 	r.inheritLazily(class.prototype, func(string) goja.Value {
 		return r.function(func(call goja.FunctionCall) goja.Value { return receiver[*urlObject](r, call).Get("href") })
@@ -92,6 +100,11 @@ func (o *urlObject) part(name string) (get func() string, set func(string)) {
 }
 
 func (o *urlObject) origin() string {
+	if o.url.Scheme() == "blob" {
+		if inner, err := whatwg.Parse(o.url.Pathname()); err == nil && strings.HasPrefix(inner.Scheme(), "http") {
+			return (&urlObject{url: inner}).origin()
+		}
+	}
 	if !o.url.IsSpecialScheme() || o.url.Scheme() == "file" {
 		return "null"
 	}
@@ -110,5 +123,9 @@ func parseURL(input, base goja.Value) (*whatwg.Url, error) {
 	if goja.IsUndefined(base) {
 		return whatwg.Parse(input.String())
 	}
-	return whatwg.ParseRef(base.String(), input.String())
+	baseURL, err := whatwg.Parse(base.String()) // ParseRef would take an empty base for none
+	if err != nil {
+		return nil, err
+	}
+	return baseURL.Parse(input.String())
 }
