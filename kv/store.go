@@ -131,9 +131,11 @@ type DumpStore interface {
 	Dump(ctx context.Context, emit func(Record) error) error
 	// Load stores records of a dump as they are, and audits nothing. Source identifies the dump, and offset is the
 	// position in it of records[0]; records that an earlier call stored are skipped and not counted in loaded.
-	// The first call for a source fails with ErrNotEmpty if the store has a link, a tombstone, or a tenant or user
-	// that a new store has not. Since a dump is no snapshot, a later record of a code takes the place of an earlier
-	// one, and of two reusable links for one tenant, site and URL the second stops being reusable.
+	// Until a record of the source is stored, it fails with ErrNotEmpty if the store has a link, a tombstone, or a
+	// tenant or user that a new store has not. It fails with ErrNotFound if records before offset are missing.
+	// A call with no records changes nothing, and so only asks for those two errors.
+	// Since a dump is no snapshot, a later record of a code takes the place of an earlier one, and of two reusable
+	// links for one tenant, site and URL the second stops being reusable.
 	// A call fails with ErrExists rather than replace a link that was made since the first.
 	Load(ctx context.Context, source string, offset int64, records []Record) (loaded int, err error)
 	// Check verifies the store, and that its indexes and counts agree with its links. Faults are results.

@@ -126,9 +126,7 @@ func loadResumes(f *fixture) {
 	copied := f.another()
 	f.equal("records loaded", copied.load("dump", records, 0, 8), 8)
 	f.equal("records loaded again", copied.load("dump", records, 0, 5), 0)
-	if _, err := copied.store.Load(f.Context(), "dump", 9, records[9:]); err == nil {
-		f.Error("a load went on past a gap")
-	}
+	f.fails(errorOf(copied.store.Load(f.Context(), "dump", 9, records[9:])), kv.ErrNotFound)
 	f.equal("records loaded in part", copied.load("dump", records, 5, 20), 12)
 	f.equal("the rest", copied.load("dump", records, 0, len(records)), len(records)-20)
 	f.equal("the copy's dump", copied.dump(), records)
@@ -188,6 +186,7 @@ func loadNeedsAnEmptyStore(f *fixture) {
 		f.fails(errorOf(f.store.Load(f.Context(), "dump", 0, records)), kv.ErrNotEmpty)
 		f.equal("the store after a refused load", f.dump(), before)
 	}
+	f.load("dump", records, 0, 0) // asking is no beginning
 	f.addUser("bob")
 	refuses(f)
 	f.ok(f.store.DeleteUser(f.Context(), "bob"))

@@ -8,48 +8,9 @@ import (
 	"shorturl/kv"
 )
 
-// Loader is the store that a whole export goes into: Store itself, or a door to one in another process.
+// Loader is the store that a whole export goes into: a kv.DumpStore, or a door to one in another process.
 type Loader interface {
-	// Load is kv.DumpStore.Load.
 	Load(ctx context.Context, source string, offset int64, records []kv.Record) (int, error)
-	// Empty reports whether Load would take a source that it has not begun.
-	Empty(ctx context.Context) (bool, error)
-}
-
-// Store is the Loader of a store.
-type Store struct{ kv.DumpStore }
-
-// Load implements Loader.
-func (s Store) Load(ctx context.Context, source string, offset int64, records []kv.Record) (int, error) {
-	loaded, err := s.DumpStore.Load(ctx, source, offset, records)
-	if errors.Is(err, kv.ErrExists) {
-		err = fault.New(fault.AliasTaken, "The store was used while this export was going in: %v, and is left as it is. Start again with an empty store.", err)
-	}
-	return loaded, err
-}
-
-// Empty implements Loader.
-func (s Store) Empty(ctx context.Context) (bool, error) {
-	errEmpty := errors.New("past all that a store in use would have")
-	tenants, users := 0, 0
-	err := s.Dump(ctx, func(record kv.Record) error {
-		switch {
-		case record.Tenant != nil:
-			tenants++
-		case record.User != nil:
-			users++
-		case record.Audit != nil:
-			return errEmpty
-		}
-		if tenants > 1 || users > 1 || record.Link != nil || record.Tombstone != nil {
-			return kv.ErrNotEmpty
-		}
-		return nil
-	})
-	if errors.Is(err, kv.ErrNotEmpty) || errors.Is(err, errEmpty) {
-		return errors.Is(err, errEmpty), nil
-	}
-	return err == nil, err
 }
 
 // Load brings in everything that a JSON lines export holds, as it is: no rule or cap applies. It goes
@@ -68,7 +29,9 @@ func (s *Source) Load(ctx context.Context, to Loader, opts Options) (Report, err
 	)
 	commit := func() error {
 		loaded, err := to.Load(ctx, s.seal.SHA256, offset, batch)
-		if err != nil {
+		if errors.Is(err, kv.ErrExists) {
+			return fault.New(fault.AliasTaken, "The store was used while this export was going in: %v, and is left as it is. Start again with an empty store.", err)
+		} else if err != nil {
 			return err
 		}
 		report.Skipped += linksIn(batch[:len(batch)-loaded])
@@ -94,21 +57,20 @@ func (s *Source) Load(ctx context.Context, to Loader, opts Options) (Report, err
 	return report, commit()
 }
 
-// tryLoad asks with loads of no records, which change nothing in a store that is not empty.
+// tryLoad asks how far an earlier load came, with loads of no records.
 func (s *Source) tryLoad(ctx context.Context, to Loader, report Report) (Report, error) {
-	empty, err := to.Empty(ctx)
-	if err == nil && !empty {
-		_, err = to.Load(ctx, s.seal.SHA256, 0, nil)
-	}
-	if err != nil {
+	switch _, err := to.Load(ctx, s.seal.SHA256, s.seal.Records, nil); {
+	case err == nil:
+		report.Skipped = s.links
+		return report, nil
+	case !errors.Is(err, kv.ErrNotFound):
 		return Report{}, err
 	}
-	if !empty {
-		if _, unfinished := to.Load(ctx, s.seal.SHA256, s.seal.Records, nil); unfinished == nil {
-			report.Skipped = s.links
-			return report, nil
-		}
+	switch _, err := to.Load(ctx, s.seal.SHA256, 1, nil); {
+	case err == nil:
 		report.Notes = append(report.Notes, "An earlier import of it stopped early; the count includes the links that that one brought in.")
+	case !errors.Is(err, kv.ErrNotFound):
+		return Report{}, err
 	}
 	report.Imported = s.links
 	return report, nil

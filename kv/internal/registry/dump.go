@@ -46,9 +46,11 @@ func Load(table Table, hasCodes bool, source string, offset int64, records []kv.
 	}
 	repeated := int64(done) - offset
 	if repeated < 0 {
-		return nil, fmt.Errorf("a load that has reached record %d cannot go on from record %d", done, offset)
+		return nil, fmt.Errorf("a load that has reached record %d cannot go on from record %d: %w", done, offset, kv.ErrNotFound)
 	}
-	records = records[min(repeated, int64(len(records))):]
+	if records = records[min(repeated, int64(len(records))):]; len(records) == 0 {
+		return nil, nil
+	}
 	owners := map[int64]bool{}
 	for _, record := range records {
 		if err := loadRecord(table, record); err != nil {

@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 
-	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
 	"shorturl/app/internal/transfer"
 	"shorturl/kv"
@@ -44,9 +42,6 @@ func (c Client) Room(ctx context.Context, siteID int64) (links.Room, error) {
 func (c Client) Load(ctx context.Context, source string, offset int64, records []kv.Record) (int, error) {
 	return ask[int](ctx, c, "load", loadCall{source, offset, records})
 }
-
-// Empty implements transfer.Loader.
-func (c Client) Empty(ctx context.Context) (bool, error) { return ask[bool](ctx, c, "empty", nil) }
 
 // Check is kv.DumpStore.Check.
 func (c Client) Check(ctx context.Context) (kv.CheckReport, error) {
@@ -93,15 +88,5 @@ func (c Client) stream(ctx context.Context, name string, body []byte, w io.Write
 	} else if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	var end verdict
-	text, err := strconv.Unquote(response.Trailer.Get(verdictTrailer))
-	switch {
-	case err != nil || json.Unmarshal([]byte(text), &end) != nil:
-		return errors.New("the server's answer has no end; its log has the cause")
-	case end.NotEmpty:
-		return kv.ErrNotEmpty
-	case end.Message != "":
-		return &fault.Error{Code: end.Code, Message: end.Message}
-	}
-	return nil
+	return parseVerdict(response.Trailer.Get(verdictTrailer))
 }

@@ -15,24 +15,12 @@ import (
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/backup"
 	"shorturl/app/internal/dumpfile"
-	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
 	"shorturl/app/internal/transfer"
 	"shorturl/kv"
 )
 
-const (
-	routePrefix = "/transfer/"
-	// A reply is a stream that may fail at any point, so its verdict follows it in this trailer.
-	verdictTrailer = "Shorturl-Verdict"
-)
-
-// verdict is how a call ended.
-type verdict struct {
-	Code     fault.Code `json:",omitzero"`
-	Message  string     `json:",omitzero"`
-	NotEmpty bool       `json:",omitzero"`
-}
+const routePrefix = "/transfer/"
 
 // loadCall holds the arguments of transfer.Loader's Load.
 type loadCall struct {
@@ -60,7 +48,7 @@ type handler func(context.Context, call) error
 
 // Register adds the routes.
 func (s Server) Register(mux *http.ServeMux) {
-	store := transfer.Store{DumpStore: s.Links.Store}
+	store := s.Links.Store
 	for name, handle := range map[string]handler{
 		"add":  viaJSON(transfer.Tenant.Add),
 		"try":  viaJSON(transfer.Tenant.Try),
@@ -68,7 +56,6 @@ func (s Server) Register(mux *http.ServeMux) {
 		"load": viaJSON(func(_ transfer.Tenant, ctx context.Context, c loadCall) (int, error) {
 			return store.Load(ctx, c.Source, c.Offset, c.Records)
 		}),
-		"empty": viaJSON(func(_ transfer.Tenant, ctx context.Context, _ any) (bool, error) { return store.Empty(ctx) }),
 		"check": viaJSON(func(_ transfer.Tenant, ctx context.Context, _ any) (kv.CheckReport, error) { return store.Check(ctx) }),
 		"csv": func(ctx context.Context, c call) error {
 			_, err := transfer.WriteCSV(ctx, s.Links, c.tenant.Actor, c.reply)
@@ -80,8 +67,7 @@ func (s Server) Register(mux *http.ServeMux) {
 		mux.HandleFunc("POST "+routePrefix+name, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Trailer", verdictTrailer)
 			w.WriteHeader(http.StatusOK)
-			text, _ := json.Marshal(verdictOf(s.serve(w, r, handle))) // only strings are in it
-			w.Header().Set(verdictTrailer, strconv.QuoteToASCII(string(text)))
+			w.Header().Set(verdictTrailer, formatVerdict(s.serve(w, r, handle)))
 		})
 	}
 }
@@ -99,19 +85,6 @@ func (s Server) serve(w http.ResponseWriter, r *http.Request, handle handler) er
 		return err
 	}
 	return handle(r.Context(), call{tenant: transfer.Tenant{Service: s.Links, Actor: actor}, body: r.Body, reply: w})
-}
-
-// verdictOf hides no cause, since the caller has the data folder anyway.
-func verdictOf(err error) verdict {
-	if err == nil {
-		return verdict{}
-	}
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Cause == nil {
-		return verdict{Code: refusal.Code, Message: refusal.Message}
-	}
-	const maxMessage = 500 // a trailer must fit the client's buffer
-	message := fault.From(err).Cause.Error()
-	return verdict{Message: message[:min(len(message), maxMessage)], NotEmpty: errors.Is(err, kv.ErrNotEmpty)}
 }
 
 func viaJSON[In, Out any](do func(transfer.Tenant, context.Context, In) (Out, error)) handler {
