@@ -1,11 +1,8 @@
 package importfile
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
-	"golang.org/x/text/transform"
 )
 
 // charset is how a file's bytes become text.
@@ -37,6 +33,11 @@ func (c charset) damaged(text string) bool {
 		return !utf8.ValidString(text)
 	}
 	return strings.ContainsRune(text, utf8.RuneError)
+}
+
+// foreignBytes is the problem of a row that is damaged.
+func foreignBytes(charsetName string) string {
+	return "the row holds bytes that are not " + charsetName + "; mend them, or name the file's encoding with --encoding"
 }
 
 // detectCharset believes a byte-order mark first, then the label, then the bytes themselves.
@@ -125,100 +126,3 @@ func bareUTF16(head []byte) (charset, bool) {
 	}
 	return charset{}, false
 }
-
-// sniffCharset reads the whole file, since its first byte beyond ASCII may be on the last line.
-func sniffCharset(src io.ReadSeeker) (charset, error) {
-	utf8Charset := charset{name: "utf-8"}
-	if _, err := src.Seek(0, io.SeekStart); err != nil {
-		return charset{}, err
-	}
-	_, err := io.Copy(io.Discard, transform.NewReader(bufio.NewReaderSize(src, 64<<10), encoding.UTF8Validator))
-	if !errors.Is(err, encoding.ErrInvalidUTF8) {
-		return utf8Charset, err
-	}
-	if _, err := src.Seek(0, io.SeekStart); err != nil {
-		return charset{}, err
-	}
-	words, err := collectWords(bufio.NewReader(src))
-	if err != nil {
-		return charset{}, err
-	}
-	// UTF-8 with some foreign bytes in it stays UTF-8: the rows that hold them are reported.
-	if words.surelyUTF8*20 >= words.notUTF8 {
-		return utf8Charset, nil
-	}
-	return guessLegacy(words.sample, words.firstLine)
-}
-
-// foreignWords describes the words of a file that hold a byte beyond ASCII.
-type foreignWords struct {
-	sample              [][]byte // distinct ones, so that a repeated word is evidence only once
-	firstLine           int
-	surelyUTF8, notUTF8 int
-}
-
-const (
-	maxSampleWords = 500
-	maxWordBytes   = 1024
-)
-
-// collectWords splits at bytes below '0', which no supported encoding uses inside a character.
-func collectWords(r io.ByteReader) (foreignWords, error) {
-	var (
-		words   foreignWords
-		word    []byte
-		foreign bool
-	)
-	for line := 1; ; {
-		b, err := r.ReadByte()
-		if err == nil && b >= '0' {
-			if len(word) < maxWordBytes {
-				word, foreign = append(word, b), foreign || b >= utf8.RuneSelf
-			}
-			continue
-		}
-		if foreign && len(word) < maxWordBytes {
-			words.add(word, line)
-		}
-		if errors.Is(err, io.EOF) {
-			return words, nil
-		} else if err != nil {
-			return words, err
-		}
-		if word, foreign = word[:0], false; b == '\n' {
-			line++
-		}
-	}
-}
-
-func (w *foreignWords) add(word []byte, line int) {
-	switch {
-	case !utf8.Valid(word):
-		w.notUTF8++
-	case surelyUTF8(word):
-		w.surelyUTF8++
-	}
-	if len(w.sample) == 0 {
-		w.firstLine = line
-	}
-	if len(w.sample) < maxSampleWords && !slices.ContainsFunc(w.sample, func(s []byte) bool { return bytes.Equal(s, word) }) {
-		w.sample = append(w.sample, bytes.Clone(word))
-	}
-}
-
-// surelyUTF8 tells real UTF-8 from the short GBK words that happen to be valid UTF-8 too.
-func surelyUTF8(word []byte) bool {
-	wide, previous := 0, ' '
-	for _, r := range string(word) {
-		if r >= utf8.RuneSelf {
-			wide++
-		}
-		if r >= 0x800 || wide > 4 || (r >= 'À' && r <= 'ž' && isASCIILetter(previous)) {
-			return true
-		}
-		previous = r
-	}
-	return false
-}
-
-func isASCIILetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }

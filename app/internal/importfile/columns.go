@@ -60,6 +60,10 @@ func (l layout) share(column int, match func(string) bool) float64 {
 	return float64(matching) / float64(max(all, 1))
 }
 
+func (l layout) isEmpty(column int) bool {
+	return l.share(column, func(string) bool { return true }) == 0
+}
+
 // where lists the columns that have the meaning.
 func (c columns) where(meaning field) (found []int) {
 	for i, f := range c.fields {
@@ -121,7 +125,7 @@ func (c columns) settleCode(choice string) error {
 	if choice != "" {
 		return c.chooseCode(choice)
 	}
-	found := slices.DeleteFunc(c.where(fieldCode), func(i int) bool { return c.share(i, func(string) bool { return true }) == 0 })
+	found := slices.DeleteFunc(c.where(fieldCode), c.isEmpty)
 	if len(found) > 1 {
 		return unsettled("code-column", "columns %s could each be the code: choose with --code-column NAME, NUMBER or none", c.describe(found))
 	}

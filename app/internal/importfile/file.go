@@ -54,11 +54,10 @@ func truncated(line int, what string) *Error {
 
 // File is a file that has been checked from end to end.
 type File struct {
-	Format   string   // what wrote it, for people: "Bitly CSV"
-	Encoding string   // "utf-8", "shift_jis", …
-	Header   []string // the names of Row.Cells; nil unless the file is a table
-	Count    int      // the number of rows, bad ones included
-	Notes    []string // what was assumed or left out
+	Format string   // what wrote it, for people: "Bitly CSV"
+	Header []string // the names of Row.Cells; nil unless the file is a table
+	Count  int      // the number of rows, bad ones included
+	Notes  []string // what was assumed or left out
 
 	// Dump is set for shorturl's own JSON lines export, which is read with Text and has no Rows.
 	Dump bool
@@ -88,9 +87,8 @@ func Open(ctx context.Context, src io.ReadSeeker, opts Options) (*File, error) {
 	if f.charset, err = detectCharset(src, opts.Encoding); err != nil {
 		return nil, err
 	}
-	f.Encoding = f.charset.name
 	if f.charset.guessed {
-		f.note(fmt.Sprintf("the text was read as %s; --encoding names another", f.Encoding))
+		f.note(fmt.Sprintf("the text was read as %s; --encoding names another", f.charset.name))
 	}
 	sample, err := f.sample()
 	if err != nil {
@@ -107,8 +105,8 @@ func Open(ctx context.Context, src io.ReadSeeker, opts Options) (*File, error) {
 	return f, nil
 }
 
-// text returns the file from its start as UTF-8.
-func (f *File) text() (*bufio.Reader, error) {
+// Text returns the file from its start as UTF-8.
+func (f *File) Text() (*bufio.Reader, error) {
 	if _, err := f.src.Seek(int64(f.charset.bom), io.SeekStart); err != nil {
 		return nil, err
 	}
@@ -117,7 +115,7 @@ func (f *File) text() (*bufio.Reader, error) {
 
 // sample returns the start of the text, without a last partial line where that can be helped.
 func (f *File) sample() (string, error) {
-	text, err := f.text()
+	text, err := f.Text()
 	if err != nil {
 		return "", err
 	}
@@ -131,7 +129,7 @@ func (f *File) sample() (string, error) {
 
 // survey is the first pass: it counts the rows and settles the order of their dates.
 func (f *File) survey(ctx context.Context) error {
-	text, err := f.text()
+	text, err := f.Text()
 	if err != nil {
 		return err
 	}
@@ -167,7 +165,7 @@ func (f *File) note(text string) {
 // could not be read or has changed since Open.
 func (f *File) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		text, err := f.text()
+		text, err := f.Text()
 		if err == nil && !f.Dump {
 			rows := rowBuilder{file: f, zones: map[string]*time.Location{}}
 			stopped := false
@@ -186,6 +184,3 @@ func (f *File) Rows() iter.Seq2[Row, error] {
 		}
 	}
 }
-
-// Text returns the file from its start as UTF-8, for reading a Dump.
-func (f *File) Text() (io.Reader, error) { return f.text() }

@@ -6,44 +6,6 @@ import (
 	"strings"
 )
 
-// A source is the product that wrote a file, with the habits that its files have.
-type source struct {
-	name       string
-	utc        bool // dates with no zone are in UTC
-	monthFirst bool // 03/04/2024 is in March
-	pipeTags   bool // "|" separates tags
-	templates  bool // a target may be a Go template
-	verbatim   bool // text is ours and needs no tidying
-}
-
-// recognise names the product that writes these normalised column names in the given container.
-func recognise(names []string, container string) *source {
-	has := func(wanted ...string) bool { return containsAll(names, wanted) }
-	s := source{}
-	switch {
-	case has("code", "shorturl", "url", "accesscount", "timezone"):
-		s = source{name: "shorturl", verbatim: true}
-	case has("keyword", "url", "timestamp"), has("source", "target", "hits"):
-		s = source{name: "YOURLS", utc: true}
-	case has("bitlink"), has("link", "customlink"), has("link", "destinationurl", "datecreated"):
-		s = source{name: "Bitly", utc: true, monthFirst: true}
-	case has("longurl", "shorturl", "domain"), has("longurl", "shortcode"):
-		s = source{name: "Shlink", pipeTags: true}
-	case has("shortlink", "destinationurl"):
-		s = source{name: "Dub"}
-	case has("address", "target"):
-		s = source{name: "Kutt", utc: true}
-	case has("shortlink", "longlink"):
-		s = source{name: "Chhoto"}
-	case has("slug", "url", "createdat") && container == "JSON":
-		s = source{name: "Sink"}
-	case has("short", "long") && container == "JSON":
-		s = source{name: "golink", templates: true}
-	}
-	s.name = strings.TrimSpace(s.name + " " + container)
-	return &s
-}
-
 var (
 	dumpStart = regexp.MustCompile(`^\{\s*"Format"\s*:\s*"shorturl"`)
 	jsonStart = regexp.MustCompile(`^(?://.*\s+|` + "```" + `.*\s+)*(?:\{\s*(?:["}]|$)|\[\s*(?:[{"\]]|$))`)

@@ -105,7 +105,7 @@ func (j *jsonLinks) record(line int, raw []byte) *record {
 		j.withTarget++
 	}
 	if !utf8.Valid(raw) { // the decoder has hidden the damage
-		r.problem = "the row holds bytes that are not utf-8; mend them, or name the file's encoding with --encoding"
+		r.problem = foreignBytes("utf-8")
 	}
 	return r
 }

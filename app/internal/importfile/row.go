@@ -2,15 +2,12 @@ package importfile
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -34,36 +31,6 @@ type Row struct {
 	MaxVisits, SpentVisits int64
 	Preview, ForwardQuery  bool
 	Rules, App             string // JSON, as the API has them
-}
-
-// record is a row as text, whichever format it came from.
-type record struct {
-	line    int
-	source  *source
-	values  [fieldCount]string
-	cells   []string
-	problem string
-}
-
-// set keeps the first value that a field is given.
-func (r *record) set(f field, value string) {
-	if f != fieldNone && r.values[f] == "" {
-		if r.values[f] = strings.TrimSpace(value); !r.source.verbatim {
-			r.values[f] = trim(value)
-		}
-	}
-}
-
-func trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\ufeff' || r == '\u200b' })
-}
-
-// excerpt shortens a value for a message.
-func excerpt(text string) string {
-	if runes := []rune(text); len(runes) > 60 {
-		return string(runes[:60]) + "…"
-	}
-	return text
 }
 
 type rowBuilder struct {
@@ -95,23 +62,9 @@ func (b rowBuilder) build(r *record) Row {
 func (b rowBuilder) checkText(r *record) error {
 	damaged := func(text string) bool { return text != "" && b.file.charset.damaged(text) }
 	if slices.ContainsFunc(r.values[:], damaged) || slices.ContainsFunc(r.cells, damaged) {
-		return fmt.Errorf("the row holds bytes that are not %s; mend them, or name the file's encoding with --encoding", b.file.Encoding)
+		return errors.New(foreignBytes(b.file.charset.name))
 	}
 	return nil
-}
-
-var (
-	anyScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:\S`)
-	bareHost  = regexp.MustCompile(`^(?://)?(?:(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)`)
-)
-
-// looksLikeURL is strict enough to tell a column of URLs from one of names or file names.
-func looksLikeURL(text string) bool {
-	text = trim(text)
-	if scheme, _, found := strings.Cut(text, "://"); found && len(scheme) > 1 && !strings.ContainsFunc(scheme, func(r rune) bool { return !isASCIILetter(r) }) {
-		return true
-	}
-	return (strings.HasPrefix(text, "www.") || strings.Contains(text, "/")) && bareHost.MatchString(text)
 }
 
 // checkTarget keeps a word such as "n/a" from becoming https://n/a.
@@ -180,54 +133,6 @@ func checkCodes(codes []string) error {
 	return nil
 }
 
-// lastSegment returns the code of a short URL. One that has none comes back whole, to be refused.
-func lastSegment(short string) string {
-	path := short
-	if end := strings.IndexAny(path, "?#"); end >= 0 {
-		path = path[:end]
-	}
-	path = strings.TrimRight(path, "/")
-	start := strings.LastIndexByte(path, '/')
-	if path == "" || (start > 0 && path[start-1] == '/') {
-		return short
-	}
-	return path[start+1:]
-}
-
-// tags splits a cell at commas, which no tag may hold, and at its source's own separator. A JSON
-// array is taken as it is.
-func tags(cell string, from *source) (found []string) {
-	var parts []string
-	if !strings.HasPrefix(cell, "[") || json.Unmarshal([]byte(cell), &parts) != nil {
-		separators := ",;、，；"
-		if from.verbatim {
-			separators = ","
-		} else if from.pipeTags || strings.Contains(cell, "|") {
-			separators = "|,"
-		}
-		parts = strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(separators, r) })
-	}
-	for _, tag := range parts {
-		if tag = from.tidy(tag); tag != "" {
-			found = append(found, tag)
-		}
-	}
-	return found
-}
-
-// tidy makes one line of text, and unless the text is ours, evens out how it was typed or pasted.
-func (s *source) tidy(text string) string {
-	if !s.verbatim {
-		text = trim(strings.ReplaceAll(norm.NFC.String(text), "\u00a0", " "))
-	}
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text))
-}
-
 func readNumbers(r *record, row *Row) error {
 	for _, n := range []struct {
 		field field
@@ -261,12 +166,6 @@ func (b rowBuilder) readDates(r *record, row *Row) error {
 		}
 	}
 	return nil
-}
-
-// dates returns the creation, expiry, start and last visit.
-func (r *record) dates() [4]string {
-	v := &r.values
-	return [...]string{cmp.Or(v[fieldCreated], v[fieldDate]), v[fieldExpires], v[fieldStarts], v[fieldVisited]}
 }
 
 func (b rowBuilder) zone(r *record) (*time.Location, error) {

@@ -3,154 +3,10 @@ package importfile
 import (
 	"bufio"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
-
-const (
-	sampleRows    = 500
-	maxHeaderRow  = 50 // how many rows of titles and remarks may stand above the header
-	maxTableWidth = 1000
-)
-
-// layout is one way to see a text as a table.
-type layout struct {
-	separator string
-	header    csvRow   // the zero value when there is none
-	named     int      // how much of the header is known; 0 unless it names a URL column
-	above     int      // the line of the last title above the table, or 0
-	rows      []csvRow // a sample of the data
-}
-
-func (l layout) width() int {
-	width := len(l.header.cells)
-	for _, row := range l.rows {
-		if l.header.line == 0 {
-			width = max(width, len(row.cells))
-		}
-	}
-	return width
-}
-
-// fit ranks layouts: by known headers, then by rows that split evenly and hold a URL in a cell.
-func (l layout) fit() int {
-	even := 0
-	for _, row := range l.rows {
-		if len(row.cells) > 1 && len(row.cells) == l.width() && hasURL(row) {
-			even++
-		}
-	}
-	return l.named*(sampleRows+1) + even
-}
-
-func hasURL(row csvRow) bool { return slices.ContainsFunc(row.cells, looksLikeURL) }
-
-var separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[\r\n]`)
-
-// detectTable finds the separator, the header and the columns, or that the file is a plain list.
-func (f *File) detectTable(sample string) error {
-	separators := []string{"\t", ";", ",", "|", "，"}
-	switch given, stated := f.opts.Separator, separatorLine.FindStringSubmatch(sample); {
-	case given == "tab" || given == `\t`:
-		separators = []string{"\t"}
-	case utf8.RuneCountInString(given) == 1 && !strings.ContainsAny(given, "\" \r\n"):
-		separators = []string{given}
-	case given != "":
-		return unsettled("separator", `--separator %q is not usable: give one character, or "tab"`, given)
-	case stated != nil:
-		separators = stated[1:]
-	}
-	var best layout
-	for i, separator := range separators {
-		if l := f.readLayout(sample, separator); i == 0 || l.fit() > best.fit() {
-			best = l
-		}
-	}
-	if best.named > 0 && len(best.header.cells) == 1 {
-		best = f.readLayout(sample, noSeparator) // in a single column, a comma is part of the URL
-	} else if best.named == 0 && f.opts.URLColumn == "" && f.opts.Separator == "" {
-		if isList, err := f.detectList(sample, best); isList || err != nil {
-			return err
-		}
-	}
-	return f.useTable(best)
-}
-
-func sampleOf(sample, separator string) []csvRow {
-	reader := csvReader{lines: lineReader{text: bufio.NewReader(strings.NewReader(sample))}, separator: separator}
-	var rows []csvRow
-	for len(rows) < sampleRows {
-		row, err := reader.next()
-		if err != nil {
-			break // the survey meets the error again if it is the file's and not the sample's
-		}
-		if !row.blank() && row.problem == "" {
-			rows = append(rows, row)
-		}
-	}
-	return rows
-}
-
-func (f *File) readLayout(sample, separator string) layout {
-	l := layout{separator: separator}
-	rows := sampleOf(sample, separator)
-	at, urlAbove := -1, false
-	for i, row := range rows[:min(len(rows), maxHeaderRow)] {
-		if hasURL(row) && l.named > 0 {
-			break // the data has begun, and a fuller header further down must not make a title of it
-		}
-		if hasURL(row) {
-			urlAbove = true
-		} else if named := f.headerScore(row.cells); named > l.named && (named > 1 || !urlAbove) {
-			at, l.named = i, named
-		}
-	}
-	start := at + 1
-	if at < 0 {
-		// No known header: the data starts at the first URL, and a full row above it is the header.
-		start = max(slices.IndexFunc(rows, hasURL), 0)
-		for start > 0 && filled(rows[start-1].cells) > 1 && slices.ContainsFunc(rows[start-1].cells, isBareHost) {
-			start--
-		}
-		if start > 0 && filled(rows[start-1].cells) > 1 {
-			at = start - 1
-		}
-	}
-	titles := rows[:start]
-	if at >= 0 {
-		l.header, titles = rows[at], rows[:at]
-	}
-	if len(titles) > 0 {
-		l.above = titles[len(titles)-1].line
-	}
-	l.rows = rows[start:]
-	return l
-}
-
-func isBareHost(cell string) bool { return bareHost.MatchString(trim(cell)) }
-
-// headerScore counts the known names in a row that names a URL column.
-func (f *File) headerScore(cells []string) int {
-	if len(cells) > maxTableWidth {
-		return 0
-	}
-	names := normalNames(cells)
-	score, namesURL := 0, false
-	for i, meaning := range meanings(names) {
-		chosen := names[i] != "" && names[i] == normalName(f.opts.URLColumn) && !isDigits(names[i])
-		if meaning != fieldNone || chosen {
-			score++
-		}
-		namesURL = namesURL || chosen || meaning == fieldTarget || meaning == fieldLink || meaning == fieldShort
-	}
-	if !namesURL {
-		return 0
-	}
-	return score
-}
 
 // table reads the data rows of a layout.
 type table struct {
@@ -174,7 +30,7 @@ func (f *File) useTable(l layout) error {
 	var ignored []string
 	for i, meaning := range t.fields {
 		f.Header = append(f.Header, l.columnName(i))
-		if meaning == fieldNone && l.share(i, func(string) bool { return true }) > 0 && !t.source.verbatim {
+		if meaning == fieldNone && !l.isEmpty(i) && !t.source.verbatim {
 			ignored = append(ignored, excerpt(l.columnName(i)))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
@@ -102,14 +101,3 @@ func codeOf(row *links.Imported) string {
 	}
 	return *row.Alias
 }
-
-// about names the code that a message concerns, since one line of SQL or JSON may hold many.
-func about(code, message string) string {
-	if code == "" {
-		return message
-	}
-	return "Code " + fault.Quote(code) + ": " + message
-}
-
-// zone is where the dates of a file that names no zone are taken to be.
-func (t Tenant) zone() *time.Location { return t.Service.Config.Server.TimeZone.Location }

@@ -18,7 +18,8 @@ import (
 
 // The same bytes are often valid in several legacy encodings, so validity cannot choose among
 // them. Each candidate has a rough model of how likely a character is in text that people write in
-// it, and the candidate under which the file is clearly the most likely wins.
+// it, and the candidate under which the file is clearly the most likely wins. A chance such as
+// 0.45 / 170 is the share of a class of characters in such text, spread over the class's size.
 
 // glyph is a decoded character with its bytes in the candidate encoding and its neighbours.
 type glyph struct {
@@ -62,8 +63,8 @@ type reading struct {
 	glyphs, odd int
 }
 
-// guessLegacy picks the encoding of words that are not UTF-8, or says that it cannot.
-func guessLegacy(words [][]byte, line int) (charset, error) {
+// guessCharset picks the encoding of words that are not UTF-8, or says that it cannot.
+func guessCharset(words [][]byte, line int) (charset, error) {
 	var readings []reading
 	for _, c := range candidates() {
 		readings = append(readings, c.read(words))

@@ -1,13 +1,9 @@
 package transfer
 
 import (
-	"bufio"
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"io"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,17 +13,6 @@ import (
 	"shorturl/app/internal/links"
 	"shorturl/kv"
 )
-
-// newSheet starts a CSV file as Excel needs it: without the mark, it would not read UTF-8.
-// Nothing reaches w until a buffer is full or flushed, and a failed write shows in Error.
-func newSheet(w io.Writer, header []string) *csv.Writer {
-	buffered := bufio.NewWriterSize(w, 64<<10) // csv.NewWriter adopts it
-	_, _ = buffered.WriteString("\ufeff")
-	sheet := csv.NewWriter(buffered)
-	sheet.UseCRLF = true
-	_ = sheet.Write(header)
-	return sheet
-}
 
 // WriteCSV writes the links of the actor's tenant, oldest first, and returns how many. A refusal comes
 // before any byte.
@@ -100,53 +85,4 @@ func timeCell(t time.Time, zone *time.Location) string {
 		return t.In(zone).Format(time.RFC3339)
 	}
 	return cell
-}
-
-// output writes imported rows back with one more column, their short URL.
-type output struct {
-	sheet *csv.Writer
-	width int // of the file's own table; 0 if it is none
-}
-
-func newOutput(w io.Writer, header []string) *output {
-	width := len(header)
-	if width == 0 {
-		header = []string{"Code", "Url", "Title"}
-	}
-	added := "ShortUrl"
-	if slices.ContainsFunc(header, func(name string) bool { return strings.EqualFold(strings.ReplaceAll(name, " ", ""), added) }) {
-		added = "NewShortUrl"
-	}
-	return &output{sheet: newSheet(w, append(guarded(header), added)), width: width}
-}
-
-func (o *output) write(e *entry, outcomes []Outcome) {
-	cells := []string{e.code, e.url, e.title}
-	if o.width > 0 {
-		cells = make([]string, o.width)
-		copy(cells, e.cells)
-	}
-	shortURL := ""
-	if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.ShortURL != "" }); i >= 0 {
-		shortURL = outcomes[i].ShortURL
-	}
-	_ = o.sheet.Write(append(guarded(cells), shortURL)) // flush has the error
-}
-
-func (o *output) flush() error {
-	o.sheet.Flush()
-	return o.sheet.Error()
-}
-
-// signedNumber, such as a phone number, can call nothing, and must reach a mail merge as it is.
-var signedNumber = regexp.MustCompile(`^[+-][\d ().,-]*$`)
-
-func guarded(cells []string) []string {
-	safe := make([]string, len(cells), len(cells)+1)
-	for i, cell := range cells {
-		if safe[i] = importfile.GuardCell(cell); safe[i] != cell && signedNumber.MatchString(cell) {
-			safe[i] = cell
-		}
-	}
-	return safe
 }

@@ -22,26 +22,6 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Report says what an import did, or in a dry run would do. It counts links, of which a row may have two.
-type Report struct {
-	Format string
-	// Notes say what was assumed or left out.
-	Notes []string
-	// Skipped links were there already.
-	Imported, Skipped, Failures int
-	// Failed holds the first MaxFailed failures.
-	Failed []Failure
-}
-
-// Failure is a row that was not imported.
-type Failure struct {
-	Line    int
-	Message string
-}
-
-// MaxFailed bounds Report.Failed.
-const MaxFailed = 1000
-
 // A batch is one commit. It ends at either limit. In a large store each link changes an index page of
 // its own, so a larger batch saves little, while it takes more memory and holds up other writers longer.
 const (
@@ -52,16 +32,15 @@ const (
 // ImportLinks brings the links of a file, and nothing else that it may hold, into the actor's tenant.
 // It refuses a file as Open does. After any other error, the report says how far it came.
 func ImportLinks(ctx context.Context, service *links.Service, actor accounts.Actor, src io.ReadSeeker, opts Options) (Report, error) {
-	tenant := Tenant{Service: service, Actor: actor}
 	if err := actor.Require(accounts.EditLinks); err != nil {
 		return Report{}, err
 	}
-	opts.File.DefaultZone = tenant.zone()
+	opts.File.DefaultZone = service.Config.Server.TimeZone.Location
 	source, err := Open(ctx, src, opts.File)
 	if err != nil {
 		return Report{}, err
 	}
-	return source.Import(ctx, tenant, opts)
+	return source.Import(ctx, Tenant{Service: service, Actor: actor}, opts)
 }
 
 // Import brings in the file's links alone. Running it again adds nothing twice: a row with a code
@@ -90,14 +69,6 @@ func (s *Source) Import(ctx context.Context, to Destination, opts Options) (Repo
 		err = run.output.flush()
 	}
 	return run.report, err
-}
-
-func (s *Source) newReport() Report {
-	report := Report{Format: s.file.Format}
-	for _, note := range s.file.Notes {
-		report.Notes = append(report.Notes, sentence(note))
-	}
-	return report
 }
 
 type importRun struct {
@@ -166,7 +137,7 @@ func (r *importRun) count(e *entry, outcomes []Outcome) {
 }
 
 func (r *importRun) fail(failure Failure) {
-	if r.report.Failures++; r.report.Failures <= MaxFailed {
+	if r.report.Failures++; r.report.Failures <= maxFailed {
 		r.report.Failed = append(r.report.Failed, failure)
 	}
 	if r.opts.Failed != nil {

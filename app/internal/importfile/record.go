@@ -1,0 +1,30 @@
+package importfile
+
+import (
+	"cmp"
+	"strings"
+)
+
+// record is a row as text, whichever format it came from.
+type record struct {
+	line    int
+	source  *source
+	values  [fieldCount]string
+	cells   []string
+	problem string
+}
+
+// set keeps the first value that a field is given.
+func (r *record) set(f field, value string) {
+	if f != fieldNone && r.values[f] == "" {
+		if r.values[f] = strings.TrimSpace(value); !r.source.verbatim {
+			r.values[f] = trim(value)
+		}
+	}
+}
+
+// dates returns the creation, expiry, start and last visit.
+func (r *record) dates() [4]string {
+	v := &r.values
+	return [...]string{cmp.Or(v[fieldCreated], v[fieldDate]), v[fieldExpires], v[fieldStarts], v[fieldVisited]}
+}

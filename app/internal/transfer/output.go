@@ -1,0 +1,60 @@
+package transfer
+
+import (
+	"encoding/csv"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"shorturl/app/internal/importfile"
+)
+
+// output writes imported rows back with one more column, their short URL.
+type output struct {
+	sheet *csv.Writer
+	width int // of the file's own table; 0 if it is none
+}
+
+func newOutput(w io.Writer, header []string) *output {
+	width := len(header)
+	if width == 0 {
+		header = []string{"Code", "Url", "Title"}
+	}
+	added := "ShortUrl"
+	if slices.ContainsFunc(header, func(name string) bool { return strings.EqualFold(strings.ReplaceAll(name, " ", ""), added) }) {
+		added = "NewShortUrl"
+	}
+	return &output{sheet: newSheet(w, append(guarded(header), added)), width: width}
+}
+
+func (o *output) write(e *entry, outcomes []Outcome) {
+	cells := []string{e.code, e.url, e.title}
+	if o.width > 0 {
+		cells = make([]string, o.width)
+		copy(cells, e.cells)
+	}
+	shortURL := ""
+	if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.ShortURL != "" }); i >= 0 {
+		shortURL = outcomes[i].ShortURL
+	}
+	_ = o.sheet.Write(append(guarded(cells), shortURL)) // flush has the error
+}
+
+func (o *output) flush() error {
+	o.sheet.Flush()
+	return o.sheet.Error()
+}
+
+// signedNumber, such as a phone number, can call nothing, and must reach a mail merge as it is.
+var signedNumber = regexp.MustCompile(`^[+-][\d ().,-]*$`)
+
+func guarded(cells []string) []string {
+	safe := make([]string, len(cells), len(cells)+1)
+	for i, cell := range cells {
+		if safe[i] = importfile.GuardCell(cell); safe[i] != cell && signedNumber.MatchString(cell) {
+			safe[i] = cell
+		}
+	}
+	return safe
+}
