@@ -71,7 +71,8 @@ func numberAsDate(text string, zone *time.Location) (time.Time, bool) {
 	switch len(whole) {
 	case 5: // a spreadsheet's days since 1899-12-30
 		days, part := math.Modf(n)
-		return time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(part*86400)), 0, zone), true
+		t := time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(part*86400)), 0, zone)
+		return t, t.Year() <= 2100 // a larger number is more likely seconds, as 86400 is
 	case 8, 14:
 		t, err := time.ParseInLocation("20060102150405"[:len(whole)], text, zone)
 		return t, err == nil

@@ -26,6 +26,7 @@ const (
 	fieldCreated
 	fieldDate // the creation time, where no column says so plainly
 	fieldExpires
+	fieldExpiresIn // the expiry, under a name that may as well head a span
 	fieldStarts
 	fieldVisited // the time of the last visit
 	fieldZone
@@ -63,7 +64,8 @@ var fieldsByName = sync.OnceValue(func() map[string]field {
 		fieldSite:      `siteid サイトid 站点id`,
 		fieldCreated:   `created createdat createdon createdtime createddate datecreated creationdate creationtime timestamp 作成日 作成日時 登録日 登録日時 创建时间 创建日期 建立時間 建立日期 創建時間`,
 		fieldDate:      `date datum 日付 日時 日期`,
-		fieldExpires:   `expires expiresat expireson expireat expirein expiry expirytime expirydate expiration expirationdate expirationtime validuntil 有効期限 期限 失効日 过期时间 过期日期 到期时间 到期日期 失效时间 有效期 有效期至 到期時間 到期日`,
+		fieldExpires:   `expires expiresat expireson expireat expiry expirytime expirydate expiration expirationdate expirationtime validuntil 有効期限 期限 失効日 过期时间 过期日期 到期时间 到期日期 失效时间 有效期至 到期時間 到期日`,
+		fieldExpiresIn: `expirein expiresin 有效期`,
 		fieldStarts:    `startsat validsince`,
 		fieldVisited:   `lastaccessedtime`,
 		fieldZone:      `timezone`,

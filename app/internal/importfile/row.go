@@ -53,7 +53,7 @@ func (b rowBuilder) build(r *record) Row {
 	if strings.HasPrefix(v[fieldApp], "{") {
 		row.App = v[fieldApp]
 	}
-	if err := cmp.Or(b.checkText(r), checkTarget(r), checkOpen(r), checkCodes(row.Codes), readNumbers(r, &row), b.readDates(r, &row)); err != nil {
+	if err := cmp.Or(b.checkText(r), checkTarget(r), checkOpen(r), checkNoSpan(r), checkCodes(row.Codes), readNumbers(r, &row), b.readDates(r, &row)); err != nil {
 		row.Problem = err.Error()
 	}
 	return row
@@ -91,6 +91,19 @@ func checkOpen(r *record) error {
 		return fmt.Errorf("the link's status is %q, and it would come in as an open one", status)
 	}
 	return nil
+}
+
+// checkNoSpan keeps 86400 seconds from being read as a spreadsheet's day. Only a Unix time is too long to be a span.
+func checkNoSpan(r *record) error {
+	const unixDigits = 10
+	if r.values[fieldExpiresIn] == "" || r.values[fieldExpires] != "" {
+		return nil
+	}
+	text := normalDate(r.values[fieldExpiresIn])
+	if !plainNumber.MatchString(text) || meansNoDate(text) || len(text) >= unixDigits && isDigits(text[:unixDigits]) {
+		return nil
+	}
+	return fmt.Errorf("the expiry %q may be a span, whose unit and start are unknown; write it like 2024-03-04 15:04:05", excerpt(text))
 }
 
 func isNo(value string) bool {

@@ -24,11 +24,23 @@ func TestDateSpellings(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"soon", "2024-02-30", "2024-03-04 25:00", "2024-03-04 15:06 CST", "2024", "4/3", "4/3/202", "2024-03-04x", "########", "1.70956E+09"} {
+	for _, text := range []string{"soon", "2024-02-30", "2024-03-04 25:00", "2024-03-04 15:06 CST", "2024", "4/3", "4/3/202", "2024-03-04x", "########", "1.70956E+09", "86400"} {
 		if got, ok := parseDate(text, dayFirst, zone); ok {
 			t.Errorf("%q was read as %v", text, got)
 		}
 	}
+}
+
+func TestASpanIsNotTakenForADate(t *testing.T) {
+	for _, header := range []string{"Expire in", "expires_in (seconds)", "有效期"} {
+		for _, span := range []string{"30", "57600", "86400", "50000.5", "20300101", "315360000"} {
+			wantRows(t, "URL,"+header+"\nhttps://a.example,"+span+"\n", Options{}, "line 2: the expiry "+strconv.Quote(span)+" may be a span")
+		}
+		wantRows(t, "URL,"+header+"\nhttps://a.example,2030-01-01\nhttps://b.example,1893456000\nhttps://c.example,0\n", Options{},
+			"[] https://a.example expires=2030-01-01 00:00:00", "[] https://b.example expires=2030-01-01 00:00:00", "[] https://c.example")
+	}
+	wantRows(t, `[{"url":"https://a.example","expire_in":57600},{"url":"https://b.example","expire_in":60,"expires_at":"2030-01-01"}]`, Options{},
+		"line 1: the expiry", "[] https://b.example expires=2030-01-01 00:00:00")
 }
 
 func TestCountSpellings(t *testing.T) {
