@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -101,8 +102,11 @@ func namedCharset(label string) (charset, error) {
 			"--encoding %q is unknown: use a name such as utf-8, utf-16le, shift_jis, gbk or windows-1252", label)
 	}
 	name, err := htmlindex.Name(enc)
-	if name == "utf-8" {
+	switch name {
+	case "utf-8":
 		enc = nil
+	case "gbk": // WHATWG decodes it as its superset, and so does guessCharset
+		enc = simplifiedchinese.GB18030
 	}
 	return charset{name: name, encoding: enc}, err
 }

@@ -66,6 +66,16 @@ func TestOtherEncodingsNeedTheFlag(t *testing.T) {
 	}
 }
 
+func TestNamingTheDetectedEncodingChangesNothing(t *testing.T) {
+	for label, c := range map[string]struct{ writer, title string }{
+		"shift_jis": {"shift_jis", "営業資料①髙"}, "gbk": {"gb18030", "春季促销活动销售资料😀"}, "windows-1252": {"windows-1252", "März – 5 €"},
+	} {
+		text, want := titled(c.title)
+		wantRows(t, encode(t, c.writer, text), Options{}, want)
+		wantRows(t, encode(t, c.writer, text), Options{Encoding: label}, want)
+	}
+}
+
 func TestForeignBytesFailOnlyTheirRow(t *testing.T) {
 	wantRows(t, "URL,Title\nhttps://a.example,März\nhttps://b.example,M\xe4rz\n", Options{},
 		`[] https://a.example "März"`, "line 3: the row holds bytes that are not utf-8")
