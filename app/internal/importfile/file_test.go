@@ -151,6 +151,18 @@ func TestWholeFileRefusals(t *testing.T) {
 	}
 }
 
+func TestWhatDumpProgramsWriteAroundTheRows(t *testing.T) {
+	const insert = "INSERT INTO public.yourls_url (keyword, url) VALUES ('a', 'https://example.com/');\n"
+	for _, around := range [][2]string{
+		{"--\n-- PostgreSQL database dump\n--\n\n\\restrict Key1\n\nSET standard_conforming_strings = on;\n", "\n\\unrestrict Key1\n\n"},
+		{"\\connect links\n", ""},
+		{"/*M!999999\\- enable the sandbox mode */ \nset autocommit=0;\n", "commit;\n-- Dump completed\n"},
+		{"PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;\n", "COMMIT;\n"},
+	} {
+		wantRows(t, around[0]+insert+around[1], Options{}, "[a] https://example.com/")
+	}
+}
+
 // A document that is cut anywhere must be refused, or hold only rows that the whole one has.
 func TestCutFilesYieldNoAlteredRow(t *testing.T) {
 	for _, name := range []string{"yourls.sql", "kutt.json", "chhoto.json", "sink.json", "golink.jsonl"} {

@@ -10,7 +10,7 @@ var (
 	dumpStart = regexp.MustCompile(`^\{\s*"Format"\s*:\s*"shorturl"`)
 	jsonStart = regexp.MustCompile(`^(?://.*\s+|` + "```" + `.*\s+)*(?:\{\s*(?:["}]|$)|\[\s*(?:[{"\]]|$))`)
 	sqlStart  = regexp.MustCompile("(?i)(?:^|[\r\n;])\\s*(?:(?:INSERT|REPLACE)\\s+(?:\\w+\\s+){0,2}INTO\\s|CREATE\\s+TABLE\\s+[^\r\n,;]+\\()")
-	sqlLead   = regexp.MustCompile(`(?i)^(?:--|/\*|#|` + "```" + `|(?:INSERT|REPLACE|CREATE|DROP|SET|USE|LOCK|START|BEGIN|PRAGMA)\b)`)
+	sqlLead   = regexp.MustCompile(`(?i)^(?:--|/\*|#|\\[a-z]|` + "```" + `|(?:INSERT|REPLACE|CREATE|DROP|SET|USE|LOCK|START|BEGIN|PRAGMA)\b)`)
 	markup    = regexp.MustCompile(`(?i)^<(?:[!?]|[a-z][a-z0-9]*[\s>])`)
 )
 

@@ -42,7 +42,8 @@ func (l *sqlLexer) advance() {
 			return
 		case isSpace(b), b == 0xc2 && skipPrefix(l.text, "\xa0"): // a no-break space
 			continue
-		case b == '#', b == '-' && l.peek() == '-', b == '`' && skipPrefix(l.text, "``"):
+		case b == '#', b == '-' && l.peek() == '-', b == '`' && skipPrefix(l.text, "``"),
+			b == '\\': // a command for psql, which has no semicolon
 			l.skipLine()
 			continue
 		case b == '/' && skipPrefix(l.text, "*"):
