@@ -59,6 +59,8 @@ type File struct {
 	Count  int      // the number of rows, bad ones included
 	Notes  []string // what was assumed or left out
 
+	// HasExpiries is false if no row names an expiry.
+	HasExpiries bool
 	// Dump is set for shorturl's own JSON lines export, which is read with Text and has no Rows.
 	Dump bool
 
@@ -138,6 +140,7 @@ func (f *File) survey(ctx context.Context) error {
 		if f.Count++; f.Format == "" && r.source != nil {
 			f.Format = r.source.name
 		}
+		f.HasExpiries = f.HasExpiries || r.expiry() != ""
 		dates.observe(r)
 		return ctx.Err()
 	}, f.note)

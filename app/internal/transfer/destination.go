@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
@@ -26,6 +27,8 @@ type Outcome struct {
 	ShortURL string `json:",omitzero"`
 	Existed  bool   `json:",omitzero"`
 	Refusal  string `json:",omitzero"`
+	// ExpiresAt is the link's, which for one that Existed may not be the row's.
+	ExpiresAt time.Time `json:",omitzero"`
 	// Draft is set by Try for a link that would be new: its settings as they would be stored.
 	Draft *kv.Settings `json:",omitzero"`
 }
@@ -68,11 +71,16 @@ func (t Tenant) Room(ctx context.Context, siteID int64) (links.Room, error) {
 func (t Tenant) outcomes(ctx context.Context, rows []links.Imported, results []links.Result) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(results))
 	for i, result := range results {
-		if result.Err == nil {
-			outcomes[i] = Outcome{ShortURL: t.Service.ShortURL(result.Link.Code), Existed: result.Reused}
+		code := codeOf(&rows[i])
+		if result.Reused && result.Link.Expired(t.Service.Now()) { // it waits for the purge
+			outcomes[i].Refusal = about(code, codeRetired)
 			continue
 		}
-		switch refusal, code := fault.From(result.Err), codeOf(&rows[i]); {
+		if result.Err == nil {
+			outcomes[i] = Outcome{ShortURL: t.Service.ShortURL(result.Link.Code), Existed: result.Reused, ExpiresAt: result.Link.ExpiresAt}
+			continue
+		}
+		switch refusal := fault.From(result.Err); {
 		case refusal.Code.Status() >= http.StatusInternalServerError:
 			return nil, result.Err
 		case refusal.Code == fault.QuotaExceeded: // the same words for each row, so that a run of them can be folded
@@ -80,7 +88,7 @@ func (t Tenant) outcomes(ctx context.Context, rows []links.Imported, results []l
 		case refusal.Code != fault.AliasTaken:
 			outcomes[i].Refusal = about(code, refusal.Message)
 		case t.retired(ctx, code):
-			outcomes[i].Refusal = about(code, "A deleted or expired link had this code, and an import never brings one back.")
+			outcomes[i].Refusal = about(code, codeRetired)
 		default:
 			outcomes[i].Refusal = about(code, codeInUse)
 		}
@@ -88,7 +96,10 @@ func (t Tenant) outcomes(ctx context.Context, rows []links.Imported, results []l
 	return outcomes, nil
 }
 
-const codeInUse = "A different link has this code, and is left as it is. Give the row another code, or none."
+const (
+	codeInUse   = "A different link has this code, and is left as it is. Give the row another code, or none."
+	codeRetired = "A deleted or expired link had this code, and an import never brings one back."
+)
 
 func (t Tenant) retired(ctx context.Context, code string) bool {
 	_, err := t.Service.Store.Resolve(ctx, code)

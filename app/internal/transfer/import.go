@@ -1,7 +1,9 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
@@ -56,7 +58,12 @@ func (s *Source) Import(ctx context.Context, to Destination, opts Options) (Repo
 	} else if opts.Output != nil {
 		run.output = newOutput(opts.Output, s.file.Header)
 	}
-	err := s.entries(func(e entry) error {
+	expiries, err := s.sharedExpiries(ctx)
+	if err != nil {
+		return run.report, err
+	}
+	err = s.entries(func(e entry) error {
+		expiries.apply(&e)
 		if run.queue(e); len(run.rows) < batchLinks && len(run.entries) < batchLinks && run.size < batchBytes {
 			return nil
 		}
@@ -68,6 +75,10 @@ func (s *Source) Import(ctx context.Context, to Destination, opts Options) (Repo
 	if err == nil && run.output != nil {
 		err = run.output.flush()
 	}
+	if run.shortLived > 0 {
+		run.report.Notes = append(run.report.Notes, fmt.Sprintf("Links that were here already keep their expiry, "+
+			"though it is sooner than their rows ask: %d in all, the first on line %d.", run.shortLived, run.firstShortLived))
+	}
 	return run.report, err
 }
 
@@ -77,6 +88,8 @@ type importRun struct {
 	output      *output
 	report      Report
 	done, total int
+	// How many skipped links expire sooner than their rows ask, and the line of the first.
+	shortLived, firstShortLived int
 
 	// The batch that is being filled.
 	entries []entry
@@ -124,12 +137,15 @@ func (r *importRun) count(e *entry, outcomes []Outcome) {
 	if e.problem != "" {
 		r.fail(Failure{e.line, about(e.code, sentence(e.problem))})
 	}
-	for _, outcome := range outcomes {
+	for i, outcome := range outcomes {
 		switch {
 		case outcome.Refusal != "":
 			r.fail(Failure{e.line, outcome.Refusal})
 		case outcome.Existed:
 			r.report.Skipped++
+			if outlives(*e.links[i].ExpiresAt, outcome.ExpiresAt) {
+				r.shortLived, r.firstShortLived = r.shortLived+1, cmp.Or(r.firstShortLived, e.line)
+			}
 		default:
 			r.report.Imported++
 		}

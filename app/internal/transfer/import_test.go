@@ -111,11 +111,40 @@ func TestBadRowsAreReportedAndTheRestGoIn(t *testing.T) {
 	}
 }
 
-func TestAnExpiredDuplicateIsReplacedButNotByADryRun(t *testing.T) {
+func TestRowsThatShareALinkGiveItTheirLatestExpiry(t *testing.T) {
+	for expiries, want := range map[string]string{
+		"2030-01-01 2031-01-01 2029-01-01": "2031-01-01", "2031-01-01 2030-01-01": "2031-01-01", "2020-01-01 2030-01-01": "2030-01-01",
+		"2030-01-01 never 2031-01-01": "0001-01-01", "never 2030-01-01": "0001-01-01",
+	} {
+		f := newFixture(t)
+		text, rows := "Code,Url,SiteId,Expires\nown,example.com,,2040-01-01\n,example.com,7,2040-01-01\n", strings.Fields(expiries)
+		for _, expiry := range rows {
+			text += ",example.com,," + expiry + "\n"
+		}
+		report := f.rehearseAndImport(text)
+		f.counts(report, 3, len(rows)-1, 0)
+		f.equal("the notes", report.Notes, []string(nil))
+		f.equal("the expiry for "+expiries, f.links()[2].ExpiresAt.Format(time.DateOnly), want)
+	}
+}
+
+func TestALinkThatEndsSoonerThanItsRowIsNotSkippedSilently(t *testing.T) {
 	f := newFixture(t)
-	f.create(links.Fields{URL: new("https://example.com/"), ExpiresAt: new(f.now.Add(time.Hour))})
+	soon := new(f.now.Add(time.Hour))
+	f.create(links.Fields{URL: new("https://example.com/a"), ExpiresAt: soon, Alias: new("a")})
+	f.create(links.Fields{URL: new("https://example.com/b"), ExpiresAt: soon})
+	const text = "Code,Url\na,example.com/a\n,example.com/b\n"
+	report := f.rehearseAndImport(text)
+	f.counts(report, 0, 2, 0)
+	if !strings.Contains(fmt.Sprint(report.Notes), "2 in all, the first on line 2") {
+		t.Errorf("the notes are %q", report.Notes)
+	}
+
+	// The purge has not come yet, and must make no difference.
 	f.now = f.now.Add(2 * time.Hour)
-	f.counts(f.rehearseAndImport("https://example.com/\n"), 1, 0, 0)
+	report = f.rehearseAndImport(text)
+	f.counts(report, 1, 0, 1)
+	f.equal("the failures", report.Failed, []Failure{{2, about("a", codeRetired)}})
 }
 
 func TestAnInterruptedImportIsFinishedByTheNext(t *testing.T) {
