@@ -37,9 +37,9 @@ type grammar struct {
 
 	Server     serverCommands     `embed:"" group:"Server"`
 	Links      linkCommands       `embed:"" group:"Links"`
-	QR         qrCommands         `embed:"" group:"Links"`
 	Accounts   accountCommands    `embed:"" group:"Accounts"`
 	Transfer   transferCommands   `embed:"" group:"Data"`
+	Upkeep     upkeepCommands     `embed:"" group:"Data"`
 	Scripts    scriptCommands     `embed:"" group:"Integration"`
 	Pleasanter pleasanterCommands `embed:"" group:"Integration"`
 	Completion completionCommands `embed:"" group:"Integration"`

@@ -174,3 +174,12 @@ func askLink[T any](ctx context.Context, s *session, codeOrURL, action string, m
 	}
 	return ask[T](ctx, s, existingStore, path, members)
 }
+
+// tell makes a call that answers with a message, and prints that.
+func tell(ctx context.Context, s *session, path string) error {
+	reply, err := ask[struct{ Message string }](ctx, s, existingStore, path, body{})
+	if err != nil {
+		return err
+	}
+	return s.print(reply, row{reply.Message})
+}

@@ -22,11 +22,7 @@ func (c *completionCommand) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	if s.JSON {
-		return s.print(map[string]string{"Script": string(script)})
-	}
-	_, err = s.Stdout.Write(script)
-	return err
+	return s.printText("Script", string(script))
 }
 
 // completeWordsCommand is what the scripts run at each Tab.

@@ -96,13 +96,6 @@ func fileSize(path string) int64 {
 	return info.Size()
 }
 
-func byteSize(bytes int64) string {
-	if bytes < 1e6 {
-		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
-	}
-	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
-}
-
 // scratchFile is a temporary file that closing removes.
 type scratchFile struct{ *os.File }
 

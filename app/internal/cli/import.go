@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"os"
 
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/importfile"
@@ -108,24 +106,14 @@ func (c *importCommand) connect(ctx context.Context, s *session) (relay.Client, 
 	if !errors.Is(err, node.ErrNoStore) {
 		return to, err
 	}
-	cfg := *s.settings
-	place := "at " + node.DatabasePath(&cfg)
-	if cfg.Storage.PostgresURL != "" {
-		place, cfg.Storage.PostgresURL = "in the database", ""
+	place := "at " + node.DatabasePath(s.settings)
+	if s.settings.Storage.PostgresURL != "" {
+		place = "in the database"
 	}
 	fmt.Fprintf(s.Stderr, "There is no store %s yet, so this dry run starts from an empty one.\n", place)
-	if cfg.Storage.DataDir, err = os.MkdirTemp("", "shorturl-"); err != nil {
+	if err := s.connectToScratch(ctx, *s.settings); err != nil {
 		return to, err
 	}
-	options := s.nodeOptions(&cfg, slog.LevelWarn)
-	options.Create, options.Notices = true, io.Discard
-	opened, err := node.Open(ctx, options)
-	if err != nil {
-		return to, errors.Join(err, os.RemoveAll(cfg.Storage.DataDir))
-	}
-	s.client = s.serveInProcess(opened)
-	release := s.release
-	s.release = func() error { return errors.Join(release(), os.RemoveAll(cfg.Storage.DataDir)) }
 	return s.relay(ctx, existingStore)
 }
 

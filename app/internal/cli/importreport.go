@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"shorturl/app/internal/transfer"
 )
@@ -39,9 +37,7 @@ func newImportReport(s *session, c *importCommand) *importReport {
 	if c.Output == standardStream {
 		r.out = s.Stderr
 	}
-	if file, ok := s.Stderr.(*os.File); ok {
-		r.onTerminal = term.IsTerminal(int(file.Fd()))
-	}
+	_, r.onTerminal = terminalOf(s.Stderr)
 	return r
 }
 
@@ -163,13 +159,6 @@ func (r *importReport) close() {
 	if r.clearBar(); r.spooled != nil {
 		_ = r.spool.Close() // it has been read
 	}
-}
-
-func counted[N int | int64](n N, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
 
 // watchedFile shows how far the check of a file has read.

@@ -58,7 +58,7 @@ func (f *linkFlags) members(s *session, app wire.App) (b body, err error) {
 		}
 		b["App"] = app
 	}
-	if wire.Value(f.Password) == "-" {
+	if wire.Value(f.Password) == standardStream {
 		b["Password"], err = s.readPassword()
 	}
 	return b, err

@@ -19,6 +19,7 @@ type linkCommands struct {
 	Delete  deleteCommand  `cmd:"" help:"Delete a link. Its code is never given to another URL."`
 	History historyCommand `cmd:"" help:"Show who changed what in a link."`
 	Stats   statsCommand   `cmd:"" help:"Show the visits of a link, or of the whole tenant."`
+	QR      qrCommand      `cmd:"" name:"qr" help:"Show a link's QR code, or save it as SVG or PNG."`
 	Purge   purgeCommand   `cmd:"" help:"Retire expired links now, and print how many."`
 }
 

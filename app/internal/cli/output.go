@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bufio"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,8 +10,6 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
-
-	"shorturl/app/internal/password"
 )
 
 // printJSON prints a value on one line.
@@ -38,6 +33,15 @@ func (s *session) print(result any, rows ...row) error {
 		fmt.Fprintln(table, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
 	}
 	return table.Flush()
+}
+
+// printText prints a whole file's text, which with --json is the one member of an object.
+func (s *session) printText(member, text string) error {
+	if s.JSON {
+		return s.printJSON(map[string]string{member: text})
+	}
+	_, err := io.WriteString(s.Stdout, text)
+	return err
 }
 
 // row is a line of output.
@@ -69,36 +73,25 @@ func orDash[T comparable](value T) any {
 	return value
 }
 
-// tell makes a call that answers with a message, and prints that.
-func tell(ctx context.Context, s *session, path string) error {
-	reply, err := ask[struct{ Message string }](ctx, s, existingStore, path, body{})
-	if err != nil {
-		return err
+func byteSize(bytes int64) string {
+	if bytes < 1e6 {
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
 	}
-	return s.print(reply, row{reply.Message})
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
 }
 
-// readPassword asks twice at a terminal, and otherwise takes the first line of standard input.
-func (s *session) readPassword() (string, error) {
-	terminal, isFile := s.Stdin.(*os.File)
-	if !isFile || !term.IsTerminal(int(terminal.Fd())) {
-		line, _ := bufio.NewReader(io.LimitReader(s.Stdin, 4*password.MaxLength)).ReadString('\n')
-		if line = strings.TrimRight(line, "\r\n"); line == "" {
-			return "", errors.New("standard input has no password")
-		}
-		return line, nil
+func counted[N int | int64](n N, thing string) string {
+	if n == 1 {
+		return "1 " + thing
 	}
-	var typed [2]string
-	for i, prompt := range []string{"New password: ", "Once more: "} {
-		fmt.Fprint(s.Stderr, prompt)
-		text, err := term.ReadPassword(int(terminal.Fd()))
-		fmt.Fprintln(s.Stderr)
-		if typed[i] = string(text); err != nil {
-			return "", err
-		}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// terminalOf returns the descriptor of a standard stream that is a terminal.
+func terminalOf(stream any) (fd int, isTerminal bool) {
+	file, isFile := stream.(*os.File)
+	if !isFile {
+		return 0, false
 	}
-	if typed[0] != typed[1] || typed[0] == "" {
-		return "", errors.New("the two passwords differ, or are empty; nothing was changed")
-	}
-	return typed[0], nil
+	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
 }

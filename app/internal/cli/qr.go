@@ -7,15 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/term"
-
 	"shorturl/app/internal/qrcode"
 	"shorturl/app/internal/wire"
 )
-
-type qrCommands struct {
-	QR qrCommand `cmd:"" name:"qr" help:"Show a link's QR code, or save it as SVG or PNG."`
-}
 
 type qrCommand struct {
 	Link   codeArgument `embed:""`
@@ -41,8 +35,8 @@ func (c *qrCommand) Run(ctx context.Context, s *session) error {
 			return err
 		}
 	} else if !s.JSON {
-		file, isFile := s.Stdout.(*os.File)
-		fmt.Fprint(s.Stdout, code.Text(isFile && term.IsTerminal(int(file.Fd()))))
+		_, onTerminal := terminalOf(s.Stdout)
+		fmt.Fprint(s.Stdout, code.Text(onTerminal))
 	}
 	if !link.Permanent {
 		fmt.Fprintf(s.Stderr, "The link expires at %s (%s). To keep a printed code alive: shorturl update %s --permanent\n", link.ExpiresAt, link.TimeZone, link.Code)

@@ -92,7 +92,7 @@ func (c *scriptRunCommand) Run(ctx context.Context, s *session) error {
 
 func (s *session) compileScript(ctx context.Context, pool *scripting.Pool, path, shownPath string) (_ *scripting.Script, err error) {
 	var text []byte
-	if path == "-" {
+	if path == standardStream {
 		shownPath = "stdin"
 		text, err = scripts.Read(s.Stdin)
 	} else {
@@ -193,9 +193,5 @@ func (scriptTypesCommand) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	if s.JSON {
-		return s.printJSON(map[string]string{"Types": string(types)})
-	}
-	_, err = s.Stdout.Write(types)
-	return err
+	return s.printText("Types", string(types))
 }

@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strings"
 
-	"shorturl/app/internal/config"
 	"shorturl/app/internal/node"
 )
 
@@ -61,62 +57,4 @@ func (s *session) invocation() string {
 		words = append(words, "--data-dir", s.DataDir)
 	}
 	return strings.Join(words, " ")
-}
-
-type configCheckCommand struct{}
-
-func (configCheckCommand) Run(s *session) error {
-	cfg, err := s.config()
-	if err != nil {
-		return err
-	}
-	if _, err := node.TLSConfig(&cfg.Server, slog.New(slog.DiscardHandler)); err != nil {
-		return err
-	}
-	for _, script := range cfg.Script {
-		if _, err := os.Stat(script.File); err != nil {
-			return fmt.Errorf("%s: the file of the script %q cannot be read: %w", cfg.File, script.Name, err)
-		}
-	}
-	message := cfg.File + " is valid."
-	if cfg.File == "" {
-		message = "There is no config.toml here; the defaults and the environment are valid."
-	}
-	return s.print(map[string]any{"Valid": true, "File": cfg.File}, row{message})
-}
-
-type configExampleCommand struct{}
-
-func (configExampleCommand) Run(s *session) error {
-	if s.JSON {
-		return s.printJSON(map[string]string{"Example": config.Example})
-	}
-	_, err := fmt.Fprint(s.Stdout, config.Example)
-	return err
-}
-
-// A release sets these through the linker.
-var version, commit string
-
-type build struct{ Version, Commit, Go, Platform string }
-
-func currentBuild() build {
-	b := build{Version: version, Commit: commit, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		b.Version = cmp.Or(b.Version, strings.Trim(info.Main.Version, "()"))
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				b.Commit = cmp.Or(b.Commit, setting.Value)
-			}
-		}
-	}
-	b.Version, b.Commit = cmp.Or(b.Version, "devel"), cmp.Or(b.Commit, "unknown")
-	return b
-}
-
-type versionCommand struct{}
-
-func (versionCommand) Run(s *session) error {
-	b := currentBuild()
-	return s.print(b, row{fmt.Sprintf("shorturl %s (commit %s, %s, %s)", b.Version, b.Commit, b.Go, b.Platform)})
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"shorturl/app/internal/config"
 	"shorturl/app/internal/localsocket"
 	"shorturl/app/internal/node"
+	"shorturl/app/internal/transfer/relay"
 	"shorturl/kv/bolt"
 )
 
@@ -111,6 +114,34 @@ func (s *session) connectLocally(ctx context.Context, use storeUse) (*client, er
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// relay reaches the node that holds the store.
+func (s *session) relay(ctx context.Context, use storeUse) (relay.Client, error) {
+	c, err := s.connect(ctx, use)
+	if err != nil {
+		return relay.Client{}, err
+	}
+	return relay.Client{Post: c.post, TenantID: s.TenantID}, nil
+}
+
+// connectToScratch makes the rest of the command work on an empty store, which ends with it.
+func (s *session) connectToScratch(ctx context.Context, cfg config.Config) error {
+	dir, err := os.MkdirTemp("", "shorturl-")
+	if err != nil {
+		return err
+	}
+	cfg.Storage.DataDir, cfg.Storage.PostgresURL = dir, ""
+	options := s.nodeOptions(&cfg, slog.LevelWarn)
+	options.Create, options.Notices = true, io.Discard
+	opened, err := node.Open(ctx, options)
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+	s.client = s.serveInProcess(opened)
+	release := s.release
+	s.release = func() error { return errors.Join(release(), os.RemoveAll(dir)) }
+	return nil
 }
 
 func (s *session) serveInProcess(opened *node.Node) *client {

@@ -14,12 +14,8 @@ import (
 )
 
 type transferCommands struct {
-	Import  importCommand  `cmd:"" help:"Bring in links from another shortener, a spreadsheet, a list of URLs or an export."`
-	Export  exportCommand  `cmd:"" help:"Write everything as JSON lines, or a tenant's links as CSV."`
-	Backup  backupCommand  `cmd:"" help:"Write a verified copy of the store, also while the server runs."`
-	Restore restoreCommand `cmd:"" help:"Replace the store with a backup, and keep the old file. The server must be stopped."`
-	Check   checkCommand   `cmd:"" help:"Verify the store, or a backup."`
-	Compact compactCommand `cmd:"" help:"Give the store's free space back to the disk. The server must be stopped."`
+	Import importCommand `cmd:"" help:"Bring in links from another shortener, a spreadsheet, a list of URLs or an export."`
+	Export exportCommand `cmd:"" help:"Write everything as JSON lines, or a tenant's links as CSV."`
 }
 
 // requireLocal refuses --server, which must not be taken to mean the data folder that is here.
@@ -28,15 +24,6 @@ func (s *session) requireLocal(command string) error {
 		return usagef("%s works on the data itself and not through --server; run it where the server's settings are", command)
 	}
 	return nil
-}
-
-// relay reaches the node that holds the store.
-func (s *session) relay(ctx context.Context, use storeUse) (relay.Client, error) {
-	c, err := s.connect(ctx, use)
-	if err != nil {
-		return relay.Client{}, err
-	}
-	return relay.Client{Post: c.post, TenantID: s.TenantID}, nil
 }
 
 type exportCommand struct {
@@ -54,11 +41,11 @@ func (c *exportCommand) Run(ctx context.Context, s *session) error {
 	} else if s.TenantID != 0 {
 		return usagef("JSON lines hold every tenant; --tenant goes with --format csv")
 	}
-	node, err := s.relay(ctx, existingStore)
+	holder, err := s.relay(ctx, existingStore)
 	if err != nil {
 		return err
 	}
-	size, err := s.writeFile(c.File, func(w io.Writer) error { return write(node, ctx, w) })
+	size, err := s.writeFile(c.File, func(w io.Writer) error { return write(holder, ctx, w) })
 	if err != nil || c.File == standardStream {
 		return err
 	}
@@ -66,5 +53,5 @@ func (c *exportCommand) Run(ctx context.Context, s *session) error {
 	if format == "csv" {
 		what = fmt.Sprint("the links of tenant ", cmp.Or(s.TenantID, kv.DefaultTenantID))
 	}
-	return s.print(body{"File": c.File, "Format": format, "Bytes": size}, row{"Exported " + what + " to " + c.File + " (" + byteSize(size) + ")."})
+	return s.print(map[string]any{"File": c.File, "Format": format, "Bytes": size}, row{"Exported " + what + " to " + c.File + " (" + byteSize(size) + ")."})
 }

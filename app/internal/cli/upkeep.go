@@ -16,6 +16,13 @@ import (
 	"shorturl/kv/bolt"
 )
 
+type upkeepCommands struct {
+	Backup  backupCommand  `cmd:"" help:"Write a verified copy of the store, also while the server runs."`
+	Restore restoreCommand `cmd:"" help:"Replace the store with a backup, and keep the old file. The server must be stopped."`
+	Check   checkCommand   `cmd:"" help:"Verify the store, or a backup."`
+	Compact compactCommand `cmd:"" help:"Give the store's free space back to the disk. The server must be stopped."`
+}
+
 // database returns the path of the bbolt file for a command that works on nothing else, and whether
 // a server has it. tool is what PostgreSQL has instead.
 func (s *session) database(ctx context.Context, command, tool string) (path string, served bool, err error) {
@@ -67,7 +74,7 @@ func (c *backupCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	size := fileSize(c.File)
-	return s.print(body{"File": c.File, "Bytes": size}, row{fmt.Sprintf("Backed up to %s (%s), and verified.", c.File, byteSize(size))})
+	return s.print(map[string]any{"File": c.File, "Bytes": size}, row{fmt.Sprintf("Backed up to %s (%s), and verified.", c.File, byteSize(size))})
 }
 
 func (c *backupCommand) stream(ctx context.Context, s *session) error {
@@ -197,6 +204,6 @@ func (*compactCommand) Run(ctx context.Context, s *session) error {
 		return orStopTheServer(err, "compact")
 	}
 	after := fileSize(path)
-	return s.print(body{"File": path, "BytesBefore": before, "Bytes": after},
+	return s.print(map[string]any{"File": path, "BytesBefore": before, "Bytes": after},
 		row{fmt.Sprintf("Compacted %s from %s to %s.", path, byteSize(before), byteSize(after))})
 }

@@ -11,8 +11,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nlnwa/whatwg-url/url"
-
 	"shorturl/app/internal/codes"
 )
 
@@ -47,17 +45,6 @@ func each(list []string, key string, valid func(string) bool, allowed string) *p
 		}
 	}
 	return nil
-}
-
-// webURL rewrites an http or https URL that has nothing but an origin and a plain path, without the last slash.
-func webURL(text *string) (path string, ok bool) {
-	parsed, err := url.Parse(*text)
-	if err != nil || parsed.Scheme() != "http" && parsed.Scheme() != "https" || strings.ContainsAny(*text, "@?#*") {
-		return "", false
-	}
-	path = strings.TrimSuffix(parsed.Pathname(), "/")
-	*text = parsed.Scheme() + "://" + parsed.Host() + path
-	return path, pathPattern.MatchString(path + "/")
 }
 
 func (s *Server) check() *problem {

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"shorturl/app/internal/codes"
+	"shorturl/app/internal/wire"
+)
+
+type auditCommand struct {
+	Code   string `placeholder:"CODE" help:"Only this link."`
+	Action string `placeholder:"ACTION" help:"Only this action, such as create, update, delete, redirect or purge."`
+}
+
+func (c *auditCommand) Run(ctx context.Context, s *session) error {
+	code, _ := codes.InURL(c.Code)
+	return eachPage(ctx, s, "audit/list", body{"Code": code, "Action": c.Action}, func(page []wire.AuditRecord) error {
+		for _, r := range page {
+			line := fmt.Sprintf("%s  %-9s  %-8v  %-12v  %v  %s %s", r.Time, r.Action, orDash(r.Code), orDash(r.Actor), orDash(r.Address), r.URL, r.Detail)
+			if r.Count > 0 {
+				line = strings.TrimSpace(line) + fmt.Sprintf("  (%d)", r.Count)
+			}
+			if err := s.print(r, row{strings.TrimSpace(line)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
