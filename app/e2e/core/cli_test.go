@@ -96,3 +96,13 @@ func TestAURLThatMerelyEndsInACodeIsNoShortURL(t *testing.T) {
 	script := a.WriteFile("a.js", `console.log(shortenedUrls.Delete("https://shop.example/summer/sale"), shortenedUrls.Delete("https://s.example/s/sale+"))`)
 	same(t, apptest.Exec(t, a.Dir, "script", "run", script).Value(t), "false true")
 }
+
+func TestTenantKeepsACommandFromAnotherTenantsAccounts(t *testing.T) {
+	a := apptest.Start(t, "")
+	a.Run("tenant", "add", "Sales").Value(t)
+	ann := a.AddUser("ann", "editor", 2)
+	for _, command := range [][]string{{"key", "add", "--user", "ann"}, {"key", "revoke", ann.Key}, {"user", "delete", "ann"}} {
+		has(t, a.RunWithInput("correct horse\n", append(command, "--tenant", "1")...).Stderr, "Tenant 1 has no")
+		a.RunWithInput("correct horse\n", append(command, "--tenant", "2")...).Value(t)
+	}
+}

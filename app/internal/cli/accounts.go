@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/fault"
 	"shorturl/app/internal/wire"
 )
 
@@ -170,5 +172,15 @@ type keyRevokeCommand struct {
 }
 
 func (c *keyRevokeCommand) Run(ctx context.Context, s *session) error {
-	return tell(ctx, s, itemPath("keys", accounts.KeyID(c.Key), "revoke"))
+	id := accounts.KeyID(c.Key)
+	if s.TenantID != 0 { // the call itself takes any tenant's key
+		keys, err := ask[wire.Page[wire.Key]](ctx, s, existingStore, "keys/list", body{})
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(keys.Data, func(key wire.Key) bool { return key.ID == id }) {
+			return fault.New(fault.NotFound, "Tenant %d has no key %s.", s.TenantID, fault.Quote(id))
+		}
+	}
+	return tell(ctx, s, itemPath("keys", id, "revoke"))
 }
