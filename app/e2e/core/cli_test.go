@@ -49,6 +49,12 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 			t.Errorf("%q: %+v, want status %d", line, result, want)
 		}
 	}
+	for _, line := range []string{
+		"user passwd", "user update admin --sso", "user delete x", "user list", "tenant update 1 --name x", "tenant list", "key revoke x",
+		"update x --permanent", "history x", "stats", "qr x",
+	} {
+		has(t, apptest.Exec(t, dir, strings.Fields(line)...).Stderr, "there is no store")
+	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		t.Fatalf("a command that adds nothing made %v", entries)
 	}
@@ -101,7 +107,7 @@ func TestTenantKeepsACommandFromAnotherTenantsAccounts(t *testing.T) {
 	a := apptest.Start(t, "")
 	a.Run("tenant", "add", "Sales").Value(t)
 	ann := a.AddUser("ann", "editor", 2)
-	for _, command := range [][]string{{"key", "add", "--user", "ann"}, {"key", "revoke", ann.Key}, {"user", "delete", "ann"}} {
+	for _, command := range [][]string{{"user", "passwd", "ann"}, {"key", "add", "--user", "ann"}, {"key", "revoke", ann.Key}, {"user", "delete", "ann"}} {
 		has(t, a.RunWithInput("correct horse\n", append(command, "--tenant", "1")...).Stderr, "Tenant 1 has no")
 		a.RunWithInput("correct horse\n", append(command, "--tenant", "2")...).Value(t)
 	}

@@ -17,6 +17,9 @@ const minPasswordLength = 8
 
 const noSuchUser = `There is no user %s. "shorturl user list" shows those that exist.`
 
+// NoSuchUser refuses a name that no user has.
+func NoSuchUser(name string) error { return fault.New(fault.NotFound, noSuchUser, fault.Quote(name)) }
+
 // A local name has no colon, so it never equals the name of an outside login.
 var userNamePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.@+-]*$`)
 

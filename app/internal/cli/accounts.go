@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/node"
 	"shorturl/app/internal/wire"
 )
 
@@ -124,12 +127,31 @@ type userPasswdCommand struct {
 }
 
 func (c *userPasswdCommand) Run(ctx context.Context, s *session) error {
+	// The store is not held while somebody types.
+	if err := cmp.Or(c.requireUser(ctx, s), s.close()); err != nil {
+		return err
+	}
 	password, err := s.readPassword()
 	if err != nil {
 		return err
 	}
 	s.TenantID = 0 // in an update it would move the user
-	return saveUser(ctx, s, anyStore, itemPath("users", c.Name, "update"), body{"Password": password}, "Set the password of")
+	return saveUser(ctx, s, existingStore, itemPath("users", c.Name, "update"), body{"Password": password}, "Set the password of")
+}
+
+// requireUser finds a wrong folder, tenant or name before the password is asked for.
+func (c *userPasswdCommand) requireUser(ctx context.Context, s *session) error {
+	users, err := ask[wire.Page[wire.User]](ctx, s, existingStore, "users/list", body{})
+	switch {
+	case errors.Is(err, node.ErrNoStore):
+		return fmt.Errorf(`%w; on a new installation, "shorturl serve" prints a link that sets the first password`, err)
+	case err != nil || slices.ContainsFunc(users.Data, func(user wire.User) bool { return user.Name == c.Name }):
+		return err
+	case s.TenantID != 0:
+		return fault.New(fault.NotFound, "Tenant %d has no user %s.", s.TenantID, fault.Quote(c.Name))
+	default:
+		return accounts.NoSuchUser(c.Name)
+	}
 }
 
 type userListCommand struct{}

@@ -156,12 +156,14 @@ func (s *session) serveInProcess(opened *node.Node) *client {
 	return localClient(pipe.Dial)
 }
 
-func (s *session) close() error {
+// close lets go of the store. A later call connects anew.
+func (s *session) close() (err error) {
 	if s.client != nil {
 		s.client.http.CloseIdleConnections()
 	}
 	if s.release != nil {
-		return s.release()
+		err = s.release()
 	}
-	return nil
+	s.client, s.release = nil, nil
+	return err
 }
