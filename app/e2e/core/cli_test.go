@@ -41,6 +41,7 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 	dir := t.TempDir()
 	for line, want := range map[string]int{
 		"": 2, "frobnicate": 2, "create": 2, "create a b": 2, "list --colour": 2, "create x --site one": 2, "create x --permanent --expires 1d": 2, "user add x --role king": 2,
+		"backup x --tenant 2": 2, "restore x --tenant 2": 2, "check --tenant 2": 2, "compact --tenant 2": 2, "config check --server http://s.example": 2,
 		"--help": 0, "create --help": 0, "version": 0, "config check": 0, "config example": 0,
 		"list": 1, "get x": 1, "delete x": 1, "purge": 1, "audit": 1, "key list": 1, "config check --config absent.toml": 1,
 	} {

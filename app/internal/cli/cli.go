@@ -31,6 +31,19 @@ type globals struct {
 	JSON       bool   `help:"Print results as JSON."`
 }
 
+// check refuses a flag that the command would otherwise ignore, and so do something else than was meant. A command
+// with the tag "local" takes no --server, and one with "alltenants" no --tenant.
+func (g *globals) check(command *kong.Node) error {
+	switch {
+	case g.Server != "" && command.Tag.Has("local"):
+		return usagef("%s works on this machine and not through --server; run it where the server's settings are", command.Path())
+	case g.TenantID != 0 && command.Tag.Has("alltenants"):
+		return usagef("%s covers every tenant, so it takes no --tenant", command.Path())
+	default:
+		return nil
+	}
+}
+
 // grammar is the whole command line. A command's Run may take a context.Context and a *session.
 type grammar struct {
 	Globals globals `embed:""`
@@ -85,6 +98,9 @@ func Run(ctx context.Context, args []string, process Process) int {
 	}
 	if err != nil {
 		return report(process.Stderr, usageError{err})
+	}
+	if err := line.Globals.check(command.Selected()); err != nil {
+		return report(process.Stderr, err)
 	}
 	s := &session{Process: process, globals: line.Globals}
 	err = command.Run(s)

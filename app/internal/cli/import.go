@@ -32,7 +32,7 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context, s *session) error {
-	if err := c.checkUsage(s); err != nil {
+	if err := c.checkUsage(); err != nil {
 		return err
 	}
 	file, err := s.openSeekable(c.File)
@@ -71,14 +71,15 @@ func (c *importCommand) Run(ctx context.Context, s *session) error {
 	return report.finish(result, err)
 }
 
-func (c *importCommand) checkUsage(s *session) error {
+func (c *importCommand) checkUsage() error {
 	switch {
 	case c.Output != "" && c.DryRun:
 		return usagef("a dry run gives out no short URLs, so --output cannot go with --dry-run")
 	case sameFile(c.File, c.Output):
 		return usagef("--output would replace the file that is being imported; name another")
+	default:
+		return nil
 	}
-	return s.requireLocal("import")
 }
 
 func (c *importCommand) open(ctx context.Context, s *session, file io.ReadSeeker) (*transfer.Source, error) {

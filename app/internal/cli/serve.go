@@ -11,9 +11,9 @@ import (
 )
 
 type serverCommands struct {
-	Serve  serveCommand `cmd:"" help:"Run the server."`
+	Serve  serveCommand `cmd:"" alltenants:"" help:"Run the server."`
 	Config struct {
-		Check   configCheckCommand   `cmd:"" help:"Check the settings."`
+		Check   configCheckCommand   `cmd:"" local:"" help:"Check the settings."`
 		Example configExampleCommand `cmd:"" help:"Print a settings file with every default."`
 	} `cmd:"" help:"Check or start a settings file."`
 	Version versionCommand `cmd:"" help:"Print the version."`

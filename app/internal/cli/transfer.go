@@ -14,16 +14,8 @@ import (
 )
 
 type transferCommands struct {
-	Import importCommand `cmd:"" help:"Bring in links from another shortener, a spreadsheet, a list of URLs or an export."`
-	Export exportCommand `cmd:"" help:"Write everything as JSON lines, or a tenant's links as CSV."`
-}
-
-// requireLocal refuses --server, which must not be taken to mean the data folder that is here.
-func (s *session) requireLocal(command string) error {
-	if s.Server != "" {
-		return usagef("%s works on the data itself and not through --server; run it where the server's settings are", command)
-	}
-	return nil
+	Import importCommand `cmd:"" local:"" help:"Bring in links from another shortener, a spreadsheet, a list of URLs or an export."`
+	Export exportCommand `cmd:"" local:"" help:"Write everything as JSON lines, or a tenant's links as CSV."`
 }
 
 type exportCommand struct {
@@ -32,9 +24,6 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(ctx context.Context, s *session) error {
-	if err := s.requireLocal("export"); err != nil {
-		return err
-	}
 	format, write := "jsonl", relay.Client.WriteDump
 	if wire.Value(c.Format) == "csv" || c.Format == nil && strings.EqualFold(filepath.Ext(c.File), ".csv") {
 		format, write = "csv", relay.Client.WriteCSV

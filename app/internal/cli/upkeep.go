@@ -17,18 +17,15 @@ import (
 )
 
 type upkeepCommands struct {
-	Backup  backupCommand  `cmd:"" help:"Write a verified copy of the store, also while the server runs."`
-	Restore restoreCommand `cmd:"" help:"Replace the store with a backup, and keep the old file. The server must be stopped."`
-	Check   checkCommand   `cmd:"" help:"Verify the store, or a backup."`
-	Compact compactCommand `cmd:"" help:"Give the store's free space back to the disk. The server must be stopped."`
+	Backup  backupCommand  `cmd:"" local:"" alltenants:"" help:"Write a verified copy of the store, also while the server runs."`
+	Restore restoreCommand `cmd:"" local:"" alltenants:"" help:"Replace the store with a backup, and keep the old file. The server must be stopped."`
+	Check   checkCommand   `cmd:"" local:"" alltenants:"" help:"Verify the store, or a backup."`
+	Compact compactCommand `cmd:"" local:"" alltenants:"" help:"Give the store's free space back to the disk. The server must be stopped."`
 }
 
 // database returns the path of the bbolt file for a command that works on nothing else, and whether
 // a server has it. tool is what PostgreSQL has instead.
 func (s *session) database(ctx context.Context, command, tool string) (path string, served bool, err error) {
-	if err := s.requireLocal(command); err != nil {
-		return "", false, err
-	}
 	cfg, err := s.config()
 	if err != nil {
 		return "", false, err
@@ -176,9 +173,6 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 }
 
 func (c *checkCommand) check(ctx context.Context, s *session) (kv.CheckReport, error) {
-	if err := s.requireLocal("check"); err != nil {
-		return kv.CheckReport{}, err
-	}
 	if c.File != "" {
 		return bolt.Verify(ctx, c.File)
 	}
