@@ -1,6 +1,8 @@
 package core
 
 import (
+	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -10,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"shorturl/app/internal/apptest"
+	"shorturl/app/internal/cli"
 )
 
 // Each script runs twice against the built binary, since commands must work the same with and without a server.
@@ -111,5 +114,29 @@ func TestTenantKeepsACommandFromAnotherTenantsAccounts(t *testing.T) {
 	for _, command := range [][]string{{"user", "passwd", "ann"}, {"key", "add", "--user", "ann"}, {"key", "revoke", ann.Key}, {"user", "delete", "ann"}} {
 		has(t, a.RunWithInput("correct horse\n", append(command, "--tenant", "1")...).Stderr, "Tenant 1 has no")
 		a.RunWithInput("correct horse\n", append(command, "--tenant", "2")...).Value(t)
+	}
+}
+
+// interrupter is a standard input that has nothing to say, and is interrupted as soon as it is read.
+type interrupter struct {
+	interrupt func()
+	ended     <-chan struct{}
+}
+
+func (i interrupter) Read([]byte) (int, error) {
+	i.interrupt()
+	<-i.ended
+	return 0, io.EOF
+}
+
+func TestAnInterruptEndsAWaitForInput(t *testing.T) {
+	a := apptest.Start(t, "")
+	for _, line := range []string{"user passwd", "create example.com --password -", "import -", "script run -", "script check -"} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		var output apptest.Output
+		process := cli.Process{Stdin: interrupter{interrupt, t.Context().Done()}, Stdout: &output, Stderr: &output, Now: a.Clock.Now}
+		if status := cli.Run(ctx, append(strings.Fields(line), "--config", filepath.Join(a.Dir, "config.toml")), process); status != 1 || ctx.Err() == nil {
+			t.Errorf("%s ended with %d: %s", line, status, &output)
+		}
 	}
 }

@@ -131,7 +131,7 @@ func (c *userPasswdCommand) Run(ctx context.Context, s *session) error {
 	if err := cmp.Or(c.requireUser(ctx, s), s.close()); err != nil {
 		return err
 	}
-	password, err := s.readPassword()
+	password, err := s.readPassword(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -113,7 +114,7 @@ func (f scratchFile) Close() error {
 }
 
 // openSeekable opens a file that is to be read more than once. A stream is copied to a scratch file.
-func (s *session) openSeekable(path string) (io.ReadSeekCloser, error) {
+func (s *session) openSeekable(ctx context.Context, path string) (io.ReadSeekCloser, error) {
 	stream := s.Stdin
 	if path != standardStream {
 		file, err := os.Open(path)
@@ -134,7 +135,7 @@ func (s *session) openSeekable(path string) (io.ReadSeekCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := io.Copy(scratch, stream); err != nil {
+	if _, err := interruptible(ctx, func() (int64, error) { return io.Copy(scratch, stream) }); err != nil {
 		return nil, errors.Join(err, scratch.Close())
 	}
 	return scratch, nil

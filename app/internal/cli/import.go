@@ -35,7 +35,7 @@ func (c *importCommand) Run(ctx context.Context, s *session) error {
 	if err := c.checkUsage(); err != nil {
 		return err
 	}
-	file, err := s.openSeekable(c.File)
+	file, err := s.openSeekable(ctx, c.File)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,22 +13,52 @@ import (
 	"shorturl/app/internal/password"
 )
 
+// interruptible gives up on a read of standard input when ctx ends. Nothing can cut such a read short, so it is left to
+// end with the process.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (value T, err error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := read()
+		done <- outcome{value, err}
+	}()
+	select {
+	case result := <-done:
+		return result.value, result.err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+}
+
 // readPassword asks twice at a terminal, and otherwise takes the first line of standard input.
-func (s *session) readPassword() (string, error) {
-	terminal, isTerminal := terminalOf(s.Stdin)
-	if !isTerminal {
+func (s *session) readPassword(ctx context.Context) (string, error) {
+	if terminal, isTerminal := terminalOf(s.Stdin); isTerminal {
+		return s.askForPassword(ctx, terminal)
+	}
+	return interruptible(ctx, func() (string, error) {
 		line, _ := bufio.NewReader(io.LimitReader(s.Stdin, 4*password.MaxLength)).ReadString('\n')
 		if line = strings.TrimRight(line, "\r\n"); line == "" {
 			return "", errors.New("standard input has no password")
 		}
 		return line, nil
+	})
+}
+
+func (s *session) askForPassword(ctx context.Context, terminal int) (string, error) {
+	echoing, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
 	}
 	var typed [2]string
 	for i, prompt := range []string{"New password: ", "Once more: "} {
 		fmt.Fprint(s.Stderr, prompt)
-		text, err := term.ReadPassword(terminal)
+		text, err := interruptible(ctx, func() ([]byte, error) { return term.ReadPassword(terminal) })
 		fmt.Fprintln(s.Stderr)
 		if typed[i] = string(text); err != nil {
+			_ = term.Restore(terminal, echoing) // the read that was given up still has the echo off
 			return "", err
 		}
 	}

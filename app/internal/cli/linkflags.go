@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ type linkFlags struct {
 }
 
 // members returns the flags as the API's fields. app is what the link's App holds so far.
-func (f *linkFlags) members(s *session, app wire.App) (b body, err error) {
+func (f *linkFlags) members(ctx context.Context, s *session, app wire.App) (b body, err error) {
 	b = body{}
 	setGiven(b, "SiteId", f.Site)
 	setGiven(b, "Permanent", f.Permanent)
@@ -59,7 +60,7 @@ func (f *linkFlags) members(s *session, app wire.App) (b body, err error) {
 		b["App"] = app
 	}
 	if wire.Value(f.Password) == standardStream {
-		b["Password"], err = s.readPassword()
+		b["Password"], err = s.readPassword(ctx)
 	}
 	return b, err
 }

@@ -36,7 +36,7 @@ type createCommand struct {
 }
 
 func (c *createCommand) Run(ctx context.Context, s *session) error {
-	members, err := c.Flags.members(s, wire.App{})
+	members, err := c.Flags.members(ctx, s, wire.App{})
 	if err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (c *updateCommand) Run(ctx context.Context, s *session) (err error) {
 			return err
 		}
 	}
-	members, err := c.Flags.members(s, link.App)
+	members, err := c.Flags.members(ctx, s, link.App)
 	if err != nil {
 		return err
 	}

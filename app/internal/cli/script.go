@@ -94,7 +94,7 @@ func (s *session) compileScript(ctx context.Context, pool *scripting.Pool, path,
 	var text []byte
 	if path == standardStream {
 		shownPath = "stdin"
-		text, err = scripts.Read(s.Stdin)
+		text, err = interruptible(ctx, func() ([]byte, error) { return scripts.Read(s.Stdin) })
 	} else {
 		text, err = scripts.ReadFile(path, shownPath)
 	}
