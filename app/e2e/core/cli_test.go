@@ -45,6 +45,7 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 	for line, want := range map[string]int{
 		"": 2, "frobnicate": 2, "create": 2, "create a b": 2, "list --colour": 2, "create x --site one": 2, "create x --permanent --expires 1d": 2, "user add x --role king": 2,
 		"backup x --tenant 2": 2, "restore x --tenant 2": 2, "check --tenant 2": 2, "compact --tenant 2": 2, "config check --server http://s.example": 2,
+		"restore -": 2, "check -": 2, "export links.XLSX": 2,
 		"--help": 0, "create --help": 0, "version": 0, "config check": 0, "config example": 0,
 		"list": 1, "get x": 1, "delete x": 1, "purge": 1, "audit": 1, "key list": 1, "config check --config absent.toml": 1,
 	} {
@@ -138,5 +139,18 @@ func TestAnInterruptEndsAWaitForInput(t *testing.T) {
 		if status := cli.Run(ctx, append(strings.Fields(line), "--config", filepath.Join(a.Dir, "config.toml")), process); status != 1 || ctx.Err() == nil {
 			t.Errorf("%s ended with %d: %s", line, status, &output)
 		}
+	}
+}
+
+func TestStandardOutputByItsNameGetsTheResultAlone(t *testing.T) {
+	const stdout = "/dev/stdout"
+	if _, err := os.Stat(stdout); err != nil {
+		t.Skip(err)
+	}
+	a := apptest.New(t, "")
+	urls := a.WriteFile("urls.txt", page+"\n")
+	for _, command := range [][]string{{"import", urls, "--output"}, {"export"}, {"backup"}} {
+		dash, named := apptest.Exec(t, a.Dir, append(command, "-")...), apptest.Exec(t, a.Dir, append(command, stdout)...)
+		same(t, len(named.Value(t)), len(dash.Value(t)))
 	}
 }

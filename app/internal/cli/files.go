@@ -15,47 +15,83 @@ import (
 // standardStream is the file name that means standard input or output.
 const standardStream = "-"
 
-// writeFile gives a file its name only once write has succeeded and it is on disk, and returns its
-// size. Only its owner can read it. A device or a pipe is written directly.
+// isStdout reports whether a file's name means standard output, which then has no room for a message.
+func (s *session) isStdout(path string) bool {
+	if stdout, isFile := s.Stdout.(*os.File); isFile && path != standardStream {
+		named, errNamed := os.Stat(path)
+		open, errOpen := stdout.Stat()
+		return errNamed == nil && errOpen == nil && os.SameFile(named, open)
+	}
+	return path == standardStream
+}
+
+// countingWriter knows how much has gone through it.
+type countingWriter struct {
+	io.Writer
+	size int64
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.size += int64(n)
+	return n, err
+}
+
+// writeFile writes a result to a file, a device, a pipe or standard output, and returns its size.
 func (s *session) writeFile(path string, write func(io.Writer) error) (int64, error) {
-	if path == standardStream {
-		return 0, write(s.Stdout)
+	var counter countingWriter
+	writeTo := func(w io.Writer) error {
+		counter.Writer = w
+		return write(&counter)
+	}
+	err := s.deliver(path, writeTo)
+	return counter.size, err
+}
+
+func (s *session) deliver(path string, write func(io.Writer) error) error {
+	if s.isStdout(path) {
+		return write(s.Stdout)
 	}
 	if err := s.requireWritable(path); err != nil {
-		return 0, err
+		return err
 	}
-	if isDevice(path) {
-		device, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return 0, err
-		}
-		return 0, errors.Join(write(device), device.Close())
+	if !isDevice(path) {
+		return replaceFile(path, write)
 	}
+	device, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(device), device.Close())
+}
+
+// replaceFile gives a file its name only once write has succeeded and it is on disk. Only its owner can read it.
+func replaceFile(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".partial-")
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return 0, fmt.Errorf("cannot write %s: %w", path, failed.Err)
+		return fmt.Errorf("cannot write %s: %w", path, failed.Err)
 	} else if err != nil {
-		return 0, err
+		return err
 	}
 	defer os.Remove(temp.Name())
 	defer temp.Close()
 	if err := write(temp); err != nil {
-		return 0, err
+		return err
 	}
 	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
-		return 0, err
+		return err
 	}
 	if err := os.Rename(temp.Name(), path); err != nil {
-		return 0, err
+		return err
 	}
 	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = folder.Sync() // makes the name durable, on the systems that can
 		_ = folder.Close()
 	}
-	return fileSize(path), nil
+	return nil
 }
 
 // requireWritable refuses the paths that cannot take a result, or that one must not replace.

@@ -34,7 +34,7 @@ type importReport struct {
 
 func newImportReport(s *session, c *importCommand) *importReport {
 	r := &importReport{out: s.Stdout, stderr: s.Stderr, asJSON: s.JSON, dryRun: c.DryRun}
-	if c.Output == standardStream {
+	if s.isStdout(c.Output) {
 		r.out = s.Stderr
 	}
 	_, r.onTerminal = terminalOf(s.Stderr)

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"shorturl/app/internal/transfer/relay"
-	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
 
@@ -24,9 +24,13 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(ctx context.Context, s *session) error {
-	format, write := "jsonl", relay.Client.WriteDump
-	if wire.Value(c.Format) == "csv" || c.Format == nil && strings.EqualFold(filepath.Ext(c.File), ".csv") {
-		format, write = "csv", relay.Client.WriteCSV
+	format, err := c.format()
+	if err != nil {
+		return err
+	}
+	write, what := relay.Client.WriteDump, "everything"
+	if format == "csv" {
+		write, what = relay.Client.WriteCSV, fmt.Sprint("the links of tenant ", cmp.Or(s.TenantID, kv.DefaultTenantID))
 	} else if s.TenantID != 0 {
 		return usagef("JSON lines hold every tenant; --tenant goes with --format csv")
 	}
@@ -35,12 +39,22 @@ func (c *exportCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	size, err := s.writeFile(c.File, func(w io.Writer) error { return write(holder, ctx, w) })
-	if err != nil || c.File == standardStream {
+	if err != nil || s.isStdout(c.File) {
 		return err
 	}
-	what := "everything"
-	if format == "csv" {
-		what = fmt.Sprint("the links of tenant ", cmp.Or(s.TenantID, kv.DefaultTenantID))
-	}
 	return s.print(map[string]any{"File": c.File, "Format": format, "Bytes": size}, row{"Exported " + what + " to " + c.File + " (" + byteSize(size) + ")."})
+}
+
+// format does not let every tenant's accounts go out under the name of a spreadsheet, which is meant to be passed on.
+func (c *exportCommand) format() (string, error) {
+	switch extension := strings.ToLower(filepath.Ext(c.File)); {
+	case c.Format != nil:
+		return *c.Format, nil
+	case extension == ".csv":
+		return "csv", nil
+	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".tsv"}, extension):
+		return "", usagef("export writes no %s file; for a spreadsheet, end the name in .csv", extension)
+	default:
+		return "jsonl", nil
+	}
 }

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
-	"shorturl/app/internal/localsocket"
 	"shorturl/app/internal/node"
 	"shorturl/kv"
 	"shorturl/kv/bolt"
@@ -23,26 +23,24 @@ type upkeepCommands struct {
 	Compact compactCommand `cmd:"" local:"" alltenants:"" help:"Give the store's free space back to the disk. The server must be stopped."`
 }
 
-// database returns the path of the bbolt file for a command that works on nothing else, and whether
-// a server has it. tool is what PostgreSQL has instead.
-func (s *session) database(ctx context.Context, command, tool string) (path string, served bool, err error) {
+// databasePath returns the bbolt file for a command that works on nothing else. tool is what PostgreSQL has instead.
+func (s *session) databasePath(command, tool string) (string, error) {
 	cfg, err := s.config()
 	if err != nil {
-		return "", false, err
+		return "", err
 	}
 	if cfg.Storage.PostgresURL != "" {
-		return "", false, fmt.Errorf(`%s is for the built-in store, and storage.postgres_url is set: use PostgreSQL's %s`, command, tool)
+		return "", fmt.Errorf(`%s is for the built-in store, and storage.postgres_url is set: use PostgreSQL's %s`, command, tool)
 	}
-	return node.DatabasePath(cfg), localsocket.Answers(ctx, cfg.Storage.DataDir), nil
+	return node.DatabasePath(cfg), nil
 }
 
-// requireStore gives an absent store the refusal that every other command gets.
-func (s *session) requireStore(ctx context.Context, path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
-		return nil
+// requireNamedBackup refuses standard input, since a database is not read from front to back.
+func requireNamedBackup(path string) error {
+	if path == standardStream {
+		return usagef("a backup cannot be read from standard input; save it as a file, and name that")
 	}
-	_, err := s.connect(ctx, existingStore)
-	return err
+	return nil
 }
 
 // orStopTheServer words the refusal of a store that is in use.
@@ -58,40 +56,34 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context, s *session) error {
-	path, served, err := s.database(ctx, "backup", `pg_dump, or "shorturl export"`)
+	path, err := s.databasePath("backup", `pg_dump, or "shorturl export"`)
 	if err != nil {
 		return err
 	}
-	if c.File == standardStream || served || isDevice(c.File) {
-		err = c.stream(ctx, s)
-	} else {
-		err = c.copyDirectly(ctx, s, path)
-	}
-	if err != nil || c.File == standardStream {
+	size, err := c.write(ctx, s, path)
+	if err != nil || s.isStdout(c.File) {
 		return err
 	}
-	size := fileSize(c.File)
 	return s.print(map[string]any{"File": c.File, "Bytes": size}, row{fmt.Sprintf("Backed up to %s (%s), and verified.", c.File, byteSize(size))})
 }
 
-func (c *backupCommand) stream(ctx context.Context, s *session) error {
+// write copies a store that is free straight to a file, which needs no room in the data folder. Every other case,
+// with its waiting and its refusals, goes the way of any command.
+func (c *backupCommand) write(ctx context.Context, s *session, path string) (size int64, err error) {
+	if !s.isStdout(c.File) && !isDevice(c.File) {
+		if err := s.requireWritable(c.File); err != nil {
+			return 0, err
+		}
+		if store, err := bolt.Open(path, bolt.Options{LockWait: time.Millisecond}); err == nil {
+			err = errors.Join(store.Backup(ctx, c.File), store.Close())
+			return fileSize(c.File), err
+		}
+	}
 	holder, err := s.relay(ctx, existingStore)
-	if err == nil {
-		_, err = s.writeFile(c.File, func(w io.Writer) error { return holder.WriteBackup(ctx, w) })
-	}
-	return err
-}
-
-// copyDirectly needs no room in the data folder.
-func (c *backupCommand) copyDirectly(ctx context.Context, s *session, path string) error {
-	if err := cmp.Or(s.requireStore(ctx, path), s.requireWritable(c.File)); err != nil {
-		return err
-	}
-	store, err := bolt.Open(path, bolt.Options{LockWait: storeWait})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return errors.Join(store.Backup(ctx, c.File), store.Close())
+	return s.writeFile(c.File, func(w io.Writer) error { return holder.WriteBackup(ctx, w) })
 }
 
 type restoreCommand struct {
@@ -99,8 +91,8 @@ type restoreCommand struct {
 }
 
 func (c *restoreCommand) Run(ctx context.Context, s *session) error {
-	path, _, err := s.database(ctx, "restore", `pg_restore, or "shorturl import"`)
-	if err != nil {
+	path, err := s.databasePath("restore", `pg_restore, or "shorturl import"`)
+	if err := cmp.Or(err, requireNamedBackup(c.File)); err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
@@ -174,7 +166,7 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 
 func (c *checkCommand) check(ctx context.Context, s *session) (kv.CheckReport, error) {
 	if c.File != "" {
-		return bolt.Verify(ctx, c.File)
+		return checkBackup(ctx, c.File)
 	}
 	holder, err := s.relay(ctx, existingStore)
 	if err != nil {
@@ -183,15 +175,31 @@ func (c *checkCommand) check(ctx context.Context, s *session) (kv.CheckReport, e
 	return holder.Check(ctx)
 }
 
+func checkBackup(ctx context.Context, path string) (kv.CheckReport, error) {
+	if err := requireNamedBackup(path); err != nil {
+		return kv.CheckReport{}, err
+	}
+	report, err := bolt.Verify(ctx, path)
+	switch {
+	case errors.Is(err, kv.ErrDamaged):
+		err = errors.New(withoutVerdict(err.Error()))
+	case errors.Is(err, bolt.ErrLocked):
+		err = fmt.Errorf("%w: to check a server's store, run this in its folder and name no file", err)
+	}
+	return report, err
+}
+
 type compactCommand struct{}
 
 func (*compactCommand) Run(ctx context.Context, s *session) error {
-	path, _, err := s.database(ctx, "compact", "VACUUM")
+	path, err := s.databasePath("compact", "VACUUM")
 	if err != nil {
 		return err
 	}
-	if err := s.requireStore(ctx, path); err != nil {
-		return err
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		if _, err := s.connect(ctx, existingStore); err != nil { // the refusal that every other command gets
+			return err
+		}
 	}
 	before := fileSize(path)
 	if err := bolt.Compact(ctx, path); err != nil {
