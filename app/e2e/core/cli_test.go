@@ -154,3 +154,10 @@ func TestStandardOutputByItsNameGetsTheResultAlone(t *testing.T) {
 		same(t, len(named.Value(t)), len(dash.Value(t)))
 	}
 }
+
+func TestColumnsAllowForWideCharacters(t *testing.T) {
+	a := apptest.New(t, "")
+	a.Run("create", page, "--alias", "春セール", "--permanent").Value(t)
+	a.Run("create", page, "--alias", "ｾｰﾙ", "--permanent").Value(t)
+	has(t, a.Run("list").Value(t), "CODE      VISITS", "\nｾｰﾙ       0", "\n春セール  0")
+}

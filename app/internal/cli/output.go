@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 )
 
 // printJSON prints a value on one line.
@@ -24,15 +25,33 @@ func (s *session) print(result any, rows ...row) error {
 	if s.JSON {
 		return s.printJSON(result)
 	}
-	table := tabwriter.NewWriter(s.Stdout, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, cells := range rows {
 		texts := make([]string, len(cells))
 		for i, cell := range cells {
-			texts[i] = strings.Map(printable, fmt.Sprint(cell))
+			texts[i] = markWide(strings.Map(printable, fmt.Sprint(cell)))
 		}
 		fmt.Fprintln(table, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
 	}
-	return table.Flush()
+	_ = table.Flush() // a builder takes every write
+	_, err := io.WriteString(s.Stdout, strings.ReplaceAll(aligned.String(), secondColumn, ""))
+	return err
+}
+
+// secondColumn stands for the other half of a wide character, since tabwriter takes each rune to fill one column. No
+// printable text has it.
+const secondColumn = "\x00"
+
+func markWide(text string) string {
+	var marked strings.Builder
+	for _, r := range text {
+		marked.WriteRune(r)
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			marked.WriteString(secondColumn)
+		}
+	}
+	return marked.String()
 }
 
 // printText prints a whole file's text, which with --json is the one member of an object.
