@@ -45,7 +45,7 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 	for line, want := range map[string]int{
 		"": 2, "frobnicate": 2, "create": 2, "create a b": 2, "list --colour": 2, "create x --site one": 2, "create x --permanent --expires 1d": 2, "user add x --role king": 2,
 		"backup x --tenant 2": 2, "restore x --tenant 2": 2, "check --tenant 2": 2, "compact --tenant 2": 2, "config check --server http://s.example": 2,
-		"restore -": 2, "check -": 2, "export links.XLSX": 2,
+		"create x --expires 30": 2, "update x --starts tomorrow": 2, "restore -": 2, "check -": 2, "export links.XLSX": 2,
 		"--help": 0, "create --help": 0, "version": 0, "config check": 0, "config example": 0,
 		"list": 1, "get x": 1, "delete x": 1, "purge": 1, "audit": 1, "key list": 1, "config check --config absent.toml": 1,
 	} {
@@ -56,7 +56,7 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 	}
 	for _, line := range []string{
 		"user passwd", "user update admin --sso", "user delete x", "user list", "tenant update 1 --name x", "tenant list", "key revoke x",
-		"update x --permanent", "history x", "stats", "qr x",
+		"update x --no-permanent", "history x", "stats", "qr x",
 	} {
 		has(t, apptest.Exec(t, dir, strings.Fields(line)...).Stderr, "there is no store")
 	}

@@ -16,7 +16,8 @@ type auditCommand struct {
 
 func (c *auditCommand) Run(ctx context.Context, s *session) error {
 	code, _ := codes.InURL(c.Code)
-	return eachPage(ctx, s, "audit/list", body{"Code": code, "Action": c.Action}, func(page []wire.AuditRecord) error {
+	printed := 0
+	err := eachPage(ctx, s, "audit/list", body{"Code": code, "Action": c.Action}, func(page []wire.AuditRecord) error {
 		for _, r := range page {
 			line := fmt.Sprintf("%s  %-9s  %-8v  %-12v  %v  %s %s", r.Time, r.Action, orDash(r.Code), orDash(r.Actor), orDash(r.Address), r.URL, r.Detail)
 			if r.Count > 0 {
@@ -26,6 +27,11 @@ func (c *auditCommand) Run(ctx context.Context, s *session) error {
 				return err
 			}
 		}
+		printed += len(page)
 		return nil
 	})
+	if err == nil && printed == 0 && !s.JSON {
+		fmt.Fprintln(s.Stderr, "No records.")
+	}
+	return err
 }

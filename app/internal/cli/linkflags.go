@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +17,8 @@ import (
 // linkFlags are the fields that create and update share. An empty value clears a field.
 type linkFlags struct {
 	Site           *string  `placeholder:"N" help:"Number that groups links."`
-	Permanent      *bool    `xor:"expiry" help:"Never expire."`
-	Expires        *string  `xor:"expiry" placeholder:"WHEN" help:"A date, a time, or a span such as 12h, 30d or 1y."`
+	Permanent      *bool    `xor:"expiry" negatable:"" help:"Never expire. --no-permanent gives the default expiry."`
+	Expires        *string  `xor:"expiry" placeholder:"WHEN" help:"A date, a time, or a span such as 90m (minutes), 12h, 30d or 1y."`
 	Title          *string  `placeholder:"TEXT" help:"Title."`
 	Tag            []string `sep:"none" aliases:"tags" placeholder:"TAG" help:"Tags. Repeat it, or separate them with commas."`
 	Starts         *string  `aliases:"starts-at" placeholder:"WHEN" help:"Answer 404 until then."`
@@ -70,6 +71,12 @@ func (f *linkFlags) Validate() error {
 	for name, flag := range map[string]*string{"--site": f.Site, "--max-visits": f.MaxVisits} {
 		if strings.Trim(wire.Value(flag), "0123456789") != "" {
 			return fmt.Errorf("%s must be a whole number, not %q", name, *flag)
+		}
+	}
+	for name, flag := range map[string]*string{"--expires": f.Expires, "--starts": f.Starts} {
+		_, isSpan := walltime.AfterSpan(wire.Value(flag), time.Time{})
+		if _, err := walltime.Parse(wire.Value(flag), time.UTC); !isSpan && errors.Is(err, walltime.ErrSyntax) {
+			return fmt.Errorf("%s %w, or a span such as 12h, 30d or 1y, not %q", name, err, *flag)
 		}
 	}
 	return nil

@@ -56,5 +56,10 @@ func (s *session) invocation() string {
 	if s.DataDir != "" {
 		words = append(words, "--data-dir", s.DataDir)
 	}
+	for i, word := range words {
+		if strings.Contains(word, " ") {
+			words[i] = `"` + word + `"` // as both sh and cmd read it
+		}
+	}
 	return strings.Join(words, " ")
 }

@@ -77,6 +77,9 @@ func (p *position) choices(typed string) (choices []string) {
 	case strings.HasPrefix(typed, "-"):
 		for _, flag := range p.flags() {
 			choices = append(choices, "--"+flag.Name+"\t"+flag.Help)
+			if flag.Tag.Negatable != "" {
+				choices = append(choices, "--no-"+flag.Name)
+			}
 		}
 	case p.arguments < len(p.command.Positional):
 		return allowed(p.command.Positional[p.arguments], "")

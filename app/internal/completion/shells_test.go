@@ -20,6 +20,7 @@ func TestBashCompletesTheRealCommands(t *testing.T) {
 		`--json pleasanter ''`:        "install",
 		`user add ann --role =`:       "creator viewer editor admin",
 		`create 'a, b' --help --perm`: "--permanent",
+		`create x --no-r`:             "--no-reuse",
 		`--config ''`:                 "",
 	} {
 		script := `source <(shorturl completion bash); COMP_WORDS=(shorturl ` + words + `); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
