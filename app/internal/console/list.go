@@ -22,6 +22,9 @@ type shownLink struct {
 	Deletable                    bool
 }
 
+// Stem is the short URL up to its code, where a narrow page breaks it.
+func (l *shownLink) Stem() string { return strings.TrimSuffix(l.ShortURL, l.Code) }
+
 func (c *Console) show(r *request, link kv.Link) *shownLink {
 	return &shownLink{
 		Link: link, ShortURL: c.Links.ShortURL(link.Code), Path: "links/" + link.Code, Visits: link.Visits(),
