@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,18 @@ func TestShellExamplesRun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestProxyExamplePassesLongTargetsAndNoVisitorsName(t *testing.T) {
+	a := apptest.Start(t, "links.max_url_length = 32768\nauth.trusted_header = 'X-Forwarded-User'")
+	example := blocks(pages(t)[filepath.Join(apptest.Root(t), "docs", "operations.md")], "nginx")[0]
+	listener, front := testenv.Listen(t), a.Client
+	front.URL = "http://" + listener.Addr().String()
+	testenv.Nginx(t, listener, strings.ReplaceAll(example, "http://127.0.0.1:8080", a.URL))
+
+	target := "https://example.com/" + strings.Repeat("a", 32000)
+	front.Visit(front.Create(apptest.Body{"Url": target}).Code).LeadsTo(target)
+	front.Do(http.MethodPost, "/api/shortenedurls/create", `{"Url":"https://example.com/"}`, "X-Forwarded-User", "ann").Is(http.StatusUnauthorized)
 }
 
 func TestSettingsExamplesAreValid(t *testing.T) {
