@@ -27,6 +27,8 @@ func (configCheckCommand) Run(s *session) error {
 	message := cfg.File + " is valid."
 	if cfg.File == "" {
 		message = "There is no config.toml here; the defaults and the environment are valid."
+	} else if len(cfg.Script) > 0 {
+		message += ` Its scripts were not compiled; "shorturl script check" does that.`
 	}
 	return s.print(map[string]any{"Valid": true, "File": cfg.File}, row{message})
 }
