@@ -47,8 +47,8 @@ func (k backlogKey) compare(other backlogKey) int {
 	return cmp.Or(cmp.Compare(k.bucket, other.bucket), cmp.Compare(k.high, other.high), cmp.Compare(k.low, other.low))
 }
 
-// backlog names the link of each entry that may not be stored yet. It only grows, so it serves any snapshot and
-// survives a rollback; but the link that it names may be gone, changed or another, and must be looked at.
+// backlog names the link of each entry that may not be stored yet. It forgets nothing that was committed, so it serves
+// any snapshot; but the link that it names may be gone, changed or another, and must be looked at.
 type backlog struct {
 	// above is the id up to which it has no links.
 	above uint64
@@ -58,9 +58,11 @@ type backlog struct {
 	mu  sync.RWMutex
 	ids map[backlogKey]uint64
 
-	// sweep is the sorted keys of the links up to sweepOf. Only the writer uses the two.
+	// The rest is the writer's alone. sweep is the sorted keys of the links up to sweepOf.
 	sweep   []backlogKey
 	sweepOf uint64
+	// unsure is the keys that were added since the last call of forgetAbove.
+	unsure []backlogKey
 }
 
 // idOf returns 0 for none.
@@ -77,8 +79,20 @@ func (b *backlog) add(key backlogKey, id uint64) bool {
 	if b.ids[key] != 0 {
 		return false
 	}
-	b.ids[key] = id
+	b.ids[key], b.unsure = id, append(b.unsure, key)
 	return true
+}
+
+// forgetAbove drops what was added for links that were rolled back, or a full disk would fill the memory too.
+func (b *backlog) forgetAbove(lastLink uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, key := range b.unsure {
+		if b.ids[key] > lastLink {
+			delete(b.ids, key)
+		}
+	}
+	b.unsure = nil
 }
 
 // readBacklog makes the backlog of a snapshot.
@@ -162,8 +176,9 @@ func (t *txn) workOffBacklog() {
 	}
 }
 
-// renewBacklog forgets what the last sweep has stored, and begins the next if it is due.
+// renewBacklog forgets what was rolled back and what the last sweep has stored, and begins the next if it is due.
 func (t *txn) renewBacklog(s *backlogState) {
+	t.backlog.forgetAbove(t.state().lastLink)
 	if old := t.backlog; old.above < s.done {
 		t.backlog = &backlog{above: s.done, damage: old.damage, ids: maps.Clone(old.ids)} // older snapshots still need the old
 		maps.DeleteFunc(t.backlog.ids, func(_ backlogKey, id uint64) bool { return id <= s.done })
