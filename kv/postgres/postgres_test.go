@@ -29,6 +29,7 @@ func TestSharing(t *testing.T) {
 		"RestoredChangesDoNoHarm":       restoredChangesDoNoHarm,
 		"CapHoldsAgainstAnUnseenCreate": capHoldsAgainstAnUnseenCreate,
 		"BadWriteFailsAlone":            badWriteFailsAlone,
+		"CommitInDoubtIsNotRepeated":    commitInDoubtIsNotRepeated,
 		"RetirementRacesVisits":         retirementRacesVisits,
 		"CheckFindsDamage":              checkFindsDamage,
 	} {
@@ -250,6 +251,29 @@ func badWriteFailsAlone(t *testing.T, url string) {
 		})
 	}
 	calls.Wait()
+}
+
+// commitInDoubtIsNotRepeated has each commit fail as it does when Citus loses a worker. Before a commit, that error has
+// the calls of a batch run again one by one.
+func commitInDoubtIsNotRepeated(t *testing.T, url string) {
+	const creates = 32
+	store := open(t, url)
+	pgtest.Exec(t, url, `CREATE SEQUENCE tries;
+		ALTER TABLE links ADD COLUMN try bigint DEFAULT nextval('tries');
+		CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE connection_failure; END';
+		CREATE CONSTRAINT TRIGGER lose AFTER INSERT ON links INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION lose()`)
+	var calls sync.WaitGroup
+	for i := range creates {
+		calls.Go(func() {
+			if _, err := store.Create(t.Context(), []kv.NewLink{request(fmt.Sprint("code", i))}); !errors.Is(err, kv.ErrUnavailable) {
+				t.Errorf("create %d: %v", i, err)
+			}
+		})
+	}
+	calls.Wait()
+	if tries := column(t, connect(t, url), "SELECT last_value::text FROM tries")[0]; tries != fmt.Sprint(creates) {
+		t.Errorf("%d creates wrote %s rows", creates, tries)
+	}
 }
 
 func retirementRacesVisits(t *testing.T, url string) {
