@@ -228,6 +228,10 @@ func (f *dataFile) view(fn func(*txn) error) error {
 }
 
 func (f *dataFile) begin(writable bool) (_ *txn, err error) {
+	if writable { // bbolt frees the last commit's old pages now, but not beside a snapshot, even one of that commit
+		f.standing.suspend()
+		defer f.standing.resume()
+	}
 	t := &txn{file: f, backlog: f.backlog.Load()} // first, since a later one may lack what the snapshot has not stored
 	if t.tx, err = f.db.Begin(writable); err != nil {
 		return nil, unavailable(err)
@@ -243,12 +247,13 @@ func (f *dataFile) close() error {
 		f.db.NoFreelistSync = false
 		// A failure, as on a full disk, costs only that slower start.
 		_ = guarded(func() error {
-			t, err := f.begin(true)
+			tx, err := f.db.Begin(true)
 			if err != nil {
 				return err
 			}
+			t := &txn{tx: tx}
 			defer t.rollback()
-			return t.tx.Commit()
+			return tx.Commit()
 		})
 	}
 	return f.db.Close()
