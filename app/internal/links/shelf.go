@@ -28,8 +28,9 @@ type shelf struct {
 	entries func() *freecache.Cache // made on first use, which most commands never come to
 	// salt keeps anyone from choosing aliases that all have one hash.
 	salt uint64
-	// room falls below zero when the shelf is full.
-	room atomic.Int64
+	size int64
+	// used is the bytes of the entries, with those that were dropped for lack of room, so a full shelf stays full.
+	used atomic.Int64
 
 	seed   maphash.Seed
 	missed [missSlots]atomic.Uint32
@@ -42,9 +43,8 @@ type entry struct {
 }
 
 func newShelf(size int) *shelf {
-	s := &shelf{salt: rand.Uint64(), seed: maphash.MakeSeed()}
+	s := &shelf{salt: rand.Uint64(), size: int64(size), seed: maphash.MakeSeed()}
 	s.entries = sync.OnceValue(func() *freecache.Cache { return freecache.NewCache(size) })
-	s.room.Store(int64(size))
 	return s
 }
 
@@ -69,7 +69,7 @@ func (s *shelf) get(code string) (e *entry) {
 // admits reports whether a code that has missed is worth a place. A full shelf takes it only at its second miss in a
 // short time, so that a scan can flush nothing.
 func (s *shelf) admits(code string) bool {
-	if s.room.Load() > 0 {
+	if s.used.Load() < s.size {
 		return true
 	}
 	hash := maphash.String(s.seed, code)
@@ -82,13 +82,33 @@ func (s *shelf) put(e *entry) {
 	binary.LittleEndian.PutUint64(value, e.link.ID)
 	binary.LittleEndian.PutUint64(value[8:], uint64(e.readAt.UnixNano()))
 	value, _ = e.link.AppendBinary(value) // it never fails
+	s.discount(key)
 	if s.entries().Set(key, value, 0) != nil {
-		s.remove(e.link.Code) // the link has grown too large
+		s.entries().Del(key) // the link has grown too large
 		return
 	}
-	s.room.Add(-int64(freecache.ENTRY_HDR_SIZE + len(key) + len(value)))
+	s.used.Add(entrySize(key, value))
 }
 
-func (s *shelf) remove(code string) { s.entries().Del(s.key(code)) }
+func (s *shelf) remove(code string) {
+	key := s.key(code)
+	s.discount(key)
+	s.entries().Del(key)
+}
 
-func (s *shelf) clear() { s.entries().Clear() }
+func (s *shelf) clear() {
+	s.entries().Clear()
+	s.used.Store(0)
+}
+
+// discount gives back the room of the entry under a key, if there is one.
+func (s *shelf) discount(key []byte) {
+	_ = s.entries().PeekFn(key, func(value []byte) error {
+		s.used.Add(-entrySize(key, value))
+		return nil
+	})
+}
+
+func entrySize(key, value []byte) int64 {
+	return int64(freecache.ENTRY_HDR_SIZE + len(key) + len(value))
+}

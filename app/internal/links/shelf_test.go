@@ -56,3 +56,21 @@ func TestAScanDoesNotFlushAFullShelf(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWhatIsOnTheShelfTakesItsRoom(t *testing.T) {
+	for name, after := range map[string]func(*shelf){
+		"replaced": func(*shelf) {},
+		"removed":  func(s *shelf) { s.remove("code") },
+		"outgrown": func(s *shelf) { s.put(entryOf("code", 2000)) },
+		"cleared":  (*shelf).clear,
+	} {
+		s := newShelf(1 << 19)
+		for range 1200 {
+			s.put(entryOf("code", 400))
+			after(s)
+		}
+		if !s.admits("other") {
+			t.Errorf("a link that was %s again and again has filled the shelf", name)
+		}
+	}
+}
