@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"maps"
@@ -32,7 +33,7 @@ func (s *backlogState) covers(key backlogKey, id uint64) bool {
 	return id <= s.done || id <= s.sealed && key.compare(s.mark) < 0
 }
 
-// backlogKey is a bucket, and a key of up to 16 bytes.
+// backlogKey is a bucket, and a key that is padded with zeros to 16 bytes.
 type backlogKey struct{ bucket, high, low uint64 }
 
 // backlogKeyOf reports false for an entry that never waits.
@@ -138,8 +139,8 @@ func (t *txn) waiting(key backlogKey) (indexEntry, bool) {
 // getEntry is get for an index.
 func (t *txn) getEntry(b bucket, key []byte) []byte {
 	value := t.get(b, key)
-	if backlogKey, waits := backlogKeyOf(b, key); value == nil && waits {
-		if entry, found := t.waiting(backlogKey); found && len(entry.key) == len(key) {
+	if padded, waits := backlogKeyOf(b, key); value == nil && waits {
+		if entry, found := t.waiting(padded); found && bytes.Equal(entry.key, key) {
 			return entry.value
 		}
 		t.fail(t.backlog.damage)
@@ -156,10 +157,12 @@ func (t *txn) postpone(entry indexEntry, id uint64) bool {
 // workOffBacklog does one new link's share of the sweep, before that link is given its id.
 func (t *txn) workOffBacklog() {
 	s := &t.state().backlog
-	if t.inserts++; t.inserts == 1 { // the state is still the committed one, which no rollback takes back
+	if !t.backlogRenewed {
 		t.renewBacklog(s)
+		t.backlogRenewed = true
 	}
-	if t.fail(t.backlog.damage); s.done == s.sealed || t.err != nil {
+	t.fail(t.backlog.damage)
+	if s.done == s.sealed || t.err != nil {
 		return
 	}
 	at, _ := slices.BinarySearchFunc(t.backlog.sweep, s.mark, backlogKey.compare)
@@ -177,6 +180,7 @@ func (t *txn) workOffBacklog() {
 }
 
 // renewBacklog forgets what was rolled back and what the last sweep has stored, and begins the next if it is due.
+// It must come before a transaction's first link, while the state is one that no rollback takes back.
 func (t *txn) renewBacklog(s *backlogState) {
 	t.backlog.forgetAbove(t.state().lastLink)
 	if old := t.backlog; old.above < s.done {

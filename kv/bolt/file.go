@@ -251,8 +251,7 @@ func (f *dataFile) close() error {
 			if err != nil {
 				return err
 			}
-			t := &txn{tx: tx}
-			defer t.rollback()
+			defer func() { _ = tx.Rollback() }()
 			return tx.Commit()
 		})
 	}

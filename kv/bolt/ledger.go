@@ -168,7 +168,10 @@ func (t *txn) reindex(old, updated *kv.Link) {
 		}
 	}
 	for _, entry := range after {
-		if !entry.in(before) && (old != nil || !t.postpone(entry, updated.ID)) {
+		if entry.in(before) {
+			continue
+		}
+		if postponed := old == nil && t.postpone(entry, updated.ID); !postponed {
 			t.put(entry.bucket, entry.key, entry.value)
 			t.recount(entry, +1)
 		}

@@ -80,8 +80,9 @@ type txn struct {
 	// finders are the cursors of get, which keep their memory from one look-up to the next.
 	finders [bucketCount]*bbolt.Cursor
 	err     error
-	// writes counts the changes so far, and inserts the new links.
-	writes, inserts int
+	// writes counts the changes so far.
+	writes         int
+	backlogRenewed bool
 	// pace is nil for a snapshot.
 	pace *pacer
 
