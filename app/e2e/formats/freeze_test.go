@@ -88,6 +88,7 @@ func populate(t *testing.T, a *apptest.App, bulk int) string {
 		t.Fatalf("%s links were purged", purged)
 	}
 	visitMany(t, a, bulk)
+	a.Create(body{"Url": "https://example.com/last"}) // which leaves a sweep of bbolt's backlog under way
 	return must(a.Server.Accounts.SignIn(t.Context(), "ann", "user password", netip.MustParseAddr("192.0.2.1")))
 }
 
