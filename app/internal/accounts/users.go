@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/password"
 	"shorturl/kv"
 )
@@ -132,17 +133,11 @@ func (s *Service) prepare(ctx context.Context, actor Actor, fields UserFields) (
 		}
 	}
 	return func(user *kv.User) {
-		setIfGiven(&user.TenantID, fields.TenantID)
-		setIfGiven(&user.Role, fields.Role)
-		setIfGiven(&user.SSO, fields.SSO)
-		setIfGiven(&user.PasswordHash, hash)
+		optional.Assign(&user.TenantID, fields.TenantID)
+		optional.Assign(&user.Role, fields.Role)
+		optional.Assign(&user.SSO, fields.SSO)
+		optional.Assign(&user.PasswordHash, hash)
 	}, nil
-}
-
-func setIfGiven[T any](field, given *T) {
-	if given != nil {
-		*field = *given
-	}
 }
 
 func (s *Service) hashPassword(ctx context.Context, text string) (string, error) {

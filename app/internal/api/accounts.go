@@ -10,6 +10,7 @@ import (
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/codes"
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
@@ -33,7 +34,7 @@ func (a *API) accountRoutes() []Route {
 }
 
 func (a *API) createTenant(ctx context.Context, call *Call) (any, error) {
-	name := wire.Value(call.Body.Text("Name"))
+	name := optional.Value(call.Body.Text("Name"))
 	if err := call.Body.Done(); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func (a *API) listTenants(ctx context.Context, call *Call) (any, error) {
 }
 
 func (a *API) updateTenant(ctx context.Context, call *Call) (any, error) {
-	name := wire.Value(call.Body.Text("Name"))
+	name := optional.Value(call.Body.Text("Name"))
 	if err := call.Body.Done(); err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func userFields(call *Call) (accounts.UserFields, error) {
 }
 
 func (a *API) createUser(ctx context.Context, call *Call) (any, error) {
-	name := wire.Value(call.Body.Text("Name"))
+	name := optional.Value(call.Body.Text("Name"))
 	fields, err := userFields(call)
 	if err != nil {
 		return nil, err
@@ -117,7 +118,7 @@ func (a *API) deleteUser(ctx context.Context, call *Call) (any, error) {
 }
 
 func (a *API) createKey(ctx context.Context, call *Call) (any, error) {
-	user, note := cmp.Or(wire.Value(call.Body.Text("User")), call.Actor.Name), wire.Value(call.Body.Text("Note"))
+	user, note := cmp.Or(optional.Value(call.Body.Text("User")), call.Actor.Name), optional.Value(call.Body.Text("Note"))
 	if err := call.Body.Done(); err != nil {
 		return nil, err
 	}
@@ -149,9 +150,9 @@ func (a *API) revokeKey(ctx context.Context, call *Call) (any, error) {
 func (a *API) listAudit(ctx context.Context, call *Call) (any, error) {
 	body := call.Body
 	query := kv.AuditQuery{
-		TenantID: call.TenantID, Code: codes.Normalize(wire.Value(body.Text("Code"))),
-		Action:      kv.Action(strings.ToLower(wire.Value(body.Text("Action")))),
-		NewestFirst: wire.Value(body.Bool("NewestFirst")), After: body.Cursor(), Limit: auditPageSize,
+		TenantID: call.TenantID, Code: codes.Normalize(optional.Value(body.Text("Code"))),
+		Action:      kv.Action(strings.ToLower(optional.Value(body.Text("Action")))),
+		NewestFirst: optional.Value(body.Bool("NewestFirst")), After: body.Cursor(), Limit: auditPageSize,
 	}
 	if err := body.Done(); err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
 )
 
@@ -118,8 +119,8 @@ func parse(route *Route, item string, body []byte) (*Call, credentials, error) {
 
 func takeCommon(call *Call) credentials {
 	call.Body.Raw("ApiVersion")
-	call.TenantID = wire.Value(call.Body.Int("TenantId"))
-	return credentials{key: wire.Value(call.Body.Text("ApiKey")), token: wire.Value(call.Body.Text("Token"))}
+	call.TenantID = optional.Value(call.Body.Int("TenantId"))
+	return credentials{key: optional.Value(call.Body.Text("ApiKey")), token: optional.Value(call.Body.Text("Token"))}
 }
 
 func (a *API) run(ctx context.Context, route *Route, call *Call, actor accounts.Actor) (result any, err error) {

@@ -8,6 +8,7 @@ import (
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
@@ -106,8 +107,8 @@ func (a *API) bulkItem(ctx context.Context, actor accounts.Actor, body json.RawM
 func (a *API) list(ctx context.Context, call *Call) (any, error) {
 	body := call.Body
 	query := links.Query{
-		SiteID: wire.Value(body.Int("SiteId")), Search: wire.Value(body.Text("Search")), Tag: wire.Value(body.Text("Tag")),
-		PageSize: wire.Value(body.Int("PageSize")), Cursor: body.Cursor(),
+		SiteID: optional.Value(body.Int("SiteId")), Search: optional.Value(body.Text("Search")), Tag: optional.Value(body.Text("Tag")),
+		PageSize: optional.Value(body.Int("PageSize")), Cursor: body.Cursor(),
 	}
 	if err := body.Done(); err != nil {
 		return nil, err
@@ -170,7 +171,7 @@ func (a *API) overview(ctx context.Context, call *Call) (any, error) {
 func (a *API) period(body *wire.Object) (links.Period, error) {
 	zone := a.codec.Zone.Location
 	date := func(name string) kv.Date {
-		if t := wire.Value(body.Time(name, zone)); !t.IsZero() {
+		if t := optional.Value(body.Time(name, zone)); !t.IsZero() {
 			return kv.DateOf(t.In(zone))
 		}
 		return 0

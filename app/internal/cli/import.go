@@ -9,10 +9,10 @@ import (
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/importfile"
 	"shorturl/app/internal/node"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/transfer"
 	"shorturl/app/internal/transfer/relay"
 	"shorturl/app/internal/walltime"
-	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
 
@@ -88,8 +88,8 @@ func (c *importCommand) open(ctx context.Context, s *session, file io.ReadSeeker
 		return nil, err
 	}
 	opts := importfile.Options{
-		Format: wire.Value(c.Format), Encoding: c.Encoding, Separator: c.Separator, URLColumn: c.URLColumn, CodeColumn: c.CodeColumn,
-		DateOrder: wire.Value(c.DateOrder), Table: c.Table, DefaultZone: cfg.Server.TimeZone.Location,
+		Format: optional.Value(c.Format), Encoding: c.Encoding, Separator: c.Separator, URLColumn: c.URLColumn, CodeColumn: c.CodeColumn,
+		DateOrder: optional.Value(c.DateOrder), Table: c.Table, DefaultZone: cfg.Server.TimeZone.Location,
 	}
 	if c.TimeZone != nil {
 		opts.TimeZone = c.TimeZone.Location

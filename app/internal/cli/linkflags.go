@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/target"
 	"shorturl/app/internal/walltime"
 	"shorturl/app/internal/wire"
@@ -60,7 +61,7 @@ func (f *linkFlags) members(ctx context.Context, s *session, app wire.App) (b bo
 		}
 		b["App"] = app
 	}
-	if wire.Value(f.Password) == standardStream {
+	if optional.Value(f.Password) == standardStream {
 		b["Password"], err = s.readPassword(ctx)
 	}
 	return b, err
@@ -69,13 +70,13 @@ func (f *linkFlags) members(ctx context.Context, s *session, app wire.App) (b bo
 // Validate is called by the parser. The numbers are text, so that they can be empty.
 func (f *linkFlags) Validate() error {
 	for name, flag := range map[string]*string{"--site": f.Site, "--max-visits": f.MaxVisits} {
-		if strings.Trim(wire.Value(flag), "0123456789") != "" {
+		if strings.Trim(optional.Value(flag), "0123456789") != "" {
 			return fmt.Errorf("%s must be a whole number, not %q", name, *flag)
 		}
 	}
 	for name, flag := range map[string]*string{"--expires": f.Expires, "--starts": f.Starts} {
-		_, isSpan := walltime.AfterSpan(wire.Value(flag), time.Time{})
-		if _, err := walltime.Parse(wire.Value(flag), time.UTC); !isSpan && errors.Is(err, walltime.ErrSyntax) {
+		_, isSpan := walltime.AfterSpan(optional.Value(flag), time.Time{})
+		if _, err := walltime.Parse(optional.Value(flag), time.UTC); !isSpan && errors.Is(err, walltime.ErrSyntax) {
 			return fmt.Errorf("%s %w, or a span such as 12h, 30d or 1y, not %q", name, err, *flag)
 		}
 	}
@@ -88,7 +89,7 @@ func (f *linkFlags) setsApp() bool {
 
 // when turns a span into a time. A date or a time is left to the server, whose zone it is in.
 func when(flag *string, now time.Time) *string {
-	if t, isSpan := walltime.AfterSpan(wire.Value(flag), now); isSpan {
+	if t, isSpan := walltime.AfterSpan(optional.Value(flag), now); isSpan {
 		return new(t.Format(time.RFC3339))
 	}
 	return flag

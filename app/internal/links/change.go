@@ -6,6 +6,7 @@ import (
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/kv"
 )
 
@@ -21,7 +22,7 @@ func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string,
 	if fields, err = s.checkEditWithHooks(ctx, actor, link, fields); err != nil {
 		return kv.Link{}, err
 	}
-	hash, err := s.passwordHash(ctx, actor, link.Code, valueOf(fields.Password))
+	hash, err := s.passwordHash(ctx, actor, link.Code, optional.Value(fields.Password))
 	if err != nil {
 		return kv.Link{}, err
 	}
@@ -34,14 +35,14 @@ func (s *Service) Update(ctx context.Context, actor accounts.Actor, code string,
 			return err
 		}
 		revisions = stored.Revisions
-		if stored.MaxVisits == 0 && valueOf(fields.MaxVisits) > 0 {
+		if stored.MaxVisits == 0 && optional.Value(fields.MaxVisits) > 0 {
 			stored.SpentVisits = max(stored.SpentVisits, link.AccessCount) // a limit is on all of a link's visits
 		}
 		return s.apply(&fields, hash, &stored.Settings, by.Time)
 	})
 	release()
 	if errors.Is(err, kv.ErrSiteFull) {
-		return kv.Link{}, s.siteFull(valueOf(fields.SiteID))
+		return kv.Link{}, s.siteFull(optional.Value(fields.SiteID))
 	} else if err != nil {
 		return kv.Link{}, orNoSuchLink(err, code)
 	}
@@ -67,7 +68,7 @@ func (s *Service) checkEditWithHooks(ctx context.Context, actor accounts.Actor, 
 }
 
 func (s *Service) checkEdit(link *kv.Link, fields Fields) (Fields, error) {
-	if alias := valueOf(fields.Alias); alias != "" && alias != link.Code {
+	if alias := optional.Value(fields.Alias); alias != "" && alias != link.Code {
 		return fields, fault.Invalid("Alias", "cannot be changed, since the short URL may be in use; create another link")
 	}
 	if fields.Reuse != nil {

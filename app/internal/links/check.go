@@ -14,6 +14,7 @@ import (
 	"shorturl/app/internal/codes"
 	"shorturl/app/internal/config"
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/password"
 	"shorturl/app/internal/target"
 	"shorturl/app/internal/walltime"
@@ -40,12 +41,12 @@ func (s *Service) check(f Fields, now time.Time) (Fields, error) {
 	err := cmp.Or(
 		refine(&f.URL, func(raw string) (string, error) { return s.checkTarget("Url", raw) }),
 		refine(&f.Alias, checkAlias),
-		checkNumber("SiteId", valueOf(f.SiteID)),
+		checkNumber("SiteId", optional.Value(f.SiteID)),
 		s.checkExpiry(&f, now),
 		refine(&f.Title, func(title string) (string, error) { return fault.Line("Title", title, maxTitleLength) }),
 		refine(&f.Tags, checkTags),
-		checkNumber("MaxVisits", valueOf(f.MaxVisits)),
-		checkPassword(valueOf(f.Password)),
+		checkNumber("MaxVisits", optional.Value(f.MaxVisits)),
+		checkPassword(optional.Value(f.Password)),
 		refine(&f.Rules, s.checkRules),
 		refine(&f.App, s.checkApp),
 	)
@@ -97,10 +98,10 @@ func checkNumber(field string, number int64) error {
 }
 
 func (s *Service) checkExpiry(f *Fields, now time.Time) error {
-	switch expiry := valueOf(f.ExpiresAt); {
+	switch expiry := optional.Value(f.ExpiresAt); {
 	case expiry.IsZero():
 		return nil
-	case valueOf(f.Permanent):
+	case optional.Value(f.Permanent):
 		return fault.Invalid("ExpiresAt", "cannot go with Permanent; give one of them")
 	case !expiry.After(now):
 		return fault.Invalid("ExpiresAt", "is in the past; it is now %s (%s)", walltime.Format(now, s.zone), s.Config.Server.TimeZone.Name)

@@ -6,6 +6,7 @@ import (
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/kv"
 )
 
@@ -61,7 +62,7 @@ func (s *Service) checkNew(fields Fields) (Fields, error) {
 	if fields.URL == nil {
 		fields.URL = new("")
 	}
-	if valueOf(fields.ExpiresAt).IsZero() {
+	if optional.Value(fields.ExpiresAt).IsZero() {
 		fields.ExpiresAt = nil
 	}
 	return s.check(fields, s.Now())
@@ -69,11 +70,11 @@ func (s *Service) checkNew(fields Fields) (Fields, error) {
 
 // draft turns checked fields into a request to the store.
 func (s *Service) draft(ctx context.Context, actor accounts.Actor, fields Fields) (kv.NewLink, error) {
-	link, alias := s.Blank(actor), valueOf(fields.Alias)
+	link, alias := s.Blank(actor), optional.Value(fields.Alias)
 	link.Code, link.Alias = alias, alias != ""
 	by := actor.Origin(link.CreatedAt)
 
-	hash, err := s.passwordHash(ctx, actor, alias, valueOf(fields.Password))
+	hash, err := s.passwordHash(ctx, actor, alias, optional.Value(fields.Password))
 	if err == nil {
 		err = s.apply(&fields, hash, &link.Settings, by.Time)
 	}

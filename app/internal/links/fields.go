@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/walltime"
 	"shorturl/kv"
 )
@@ -29,40 +30,28 @@ type Fields struct {
 	App          *kv.App
 }
 
-// valueOf returns the zero value for a field that is not given.
-func valueOf[T any](field *T) (value T) {
-	set(&value, field)
-	return value
-}
-
-func set[T any](setting, field *T) {
-	if field != nil {
-		*setting = *field
-	}
-}
-
 // namesExpiry reports whether a create asks for anything but the default expiry.
 func (f *Fields) namesExpiry() bool {
-	return valueOf(f.Permanent) || !valueOf(f.ExpiresAt).IsZero()
+	return optional.Value(f.Permanent) || !optional.Value(f.ExpiresAt).IsZero()
 }
 
 // apply writes checked fields into settings. passwordHash stands in for the field Password.
 func (s *Service) apply(f *Fields, passwordHash string, settings *kv.Settings, now time.Time) error {
-	set(&settings.URL, f.URL)
-	set(&settings.SiteID, f.SiteID)
-	set(&settings.Title, f.Title)
-	set(&settings.Tags, f.Tags)
-	set(&settings.StartsAt, f.StartsAt)
-	set(&settings.MaxVisits, f.MaxVisits)
-	set(&settings.Preview, f.Preview)
-	set(&settings.ForwardQuery, f.ForwardQuery)
-	set(&settings.Rules, f.Rules)
-	set(&settings.App, f.App)
+	optional.Assign(&settings.URL, f.URL)
+	optional.Assign(&settings.SiteID, f.SiteID)
+	optional.Assign(&settings.Title, f.Title)
+	optional.Assign(&settings.Tags, f.Tags)
+	optional.Assign(&settings.StartsAt, f.StartsAt)
+	optional.Assign(&settings.MaxVisits, f.MaxVisits)
+	optional.Assign(&settings.Preview, f.Preview)
+	optional.Assign(&settings.ForwardQuery, f.ForwardQuery)
+	optional.Assign(&settings.Rules, f.Rules)
+	optional.Assign(&settings.App, f.App)
 	if f.Password != nil {
 		settings.PasswordHash = passwordHash
 	}
 	switch {
-	case valueOf(f.Permanent):
+	case optional.Value(f.Permanent):
 		settings.ExpiresAt = time.Time{}
 	case f.ExpiresAt != nil:
 		settings.ExpiresAt = *f.ExpiresAt

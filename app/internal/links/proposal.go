@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"shorturl/app/internal/accounts"
+	"shorturl/app/internal/optional"
 	"shorturl/kv"
 )
 
@@ -23,7 +24,7 @@ func (s *Service) Propose(link kv.Link, fields Fields) (kv.Link, error) {
 		return link, err
 	}
 	mark := ""
-	if valueOf(fields.Password) != "" {
+	if optional.Value(fields.Password) != "" {
 		mark = "set"
 	}
 	err = s.apply(&fields, mark, &link.Settings, now)

@@ -8,7 +8,7 @@ import (
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/i18n"
 	"shorturl/app/internal/links"
-	"shorturl/app/internal/wire"
+	"shorturl/app/internal/optional"
 	"shorturl/kv"
 	"shorturl/scripting"
 )
@@ -16,7 +16,7 @@ import (
 // BeforeCreate implements links.Hooks.
 func (s *Set) BeforeCreate(ctx context.Context, actor accounts.Actor, fields links.Fields) (links.Fields, error) {
 	for _, sc := range s.beforeCreate {
-		if !sc.matches(actor.TenantID, wire.Value(fields.SiteID)) {
+		if !sc.matches(actor.TenantID, optional.Value(fields.SiteID)) {
 			continue
 		}
 		link, err := s.Links.Propose(s.Links.Blank(actor), fields)
@@ -27,7 +27,7 @@ func (s *Set) BeforeCreate(ctx context.Context, actor accounts.Actor, fields lin
 		if err != nil {
 			return fields, err
 		}
-		if fields = fields.With(changes); wire.Value(fields.ExpiresAt).IsZero() {
+		if fields = fields.With(changes); optional.Value(fields.ExpiresAt).IsZero() {
 			fields.ExpiresAt = nil // in a create, no expiry is the default one
 		}
 	}

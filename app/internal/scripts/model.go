@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
 	"shorturl/kv"
 )
@@ -23,7 +24,7 @@ func (s *Set) draftModel(link kv.Link, fields links.Fields) []byte {
 		wire.Link
 		Alias string `json:",omitzero"`
 		Reuse bool
-	}{s.Codec.Link(link), wire.Value(fields.Alias), fields.Reuse == nil || *fields.Reuse}
+	}{s.Codec.Link(link), optional.Value(fields.Alias), fields.Reuse == nil || *fields.Reuse}
 	draft.ShortURL = ""
 	model, _ := json.Marshal(draft)
 	return model

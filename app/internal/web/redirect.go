@@ -13,6 +13,7 @@ import (
 
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
 )
 
@@ -80,7 +81,7 @@ func postedPassword(w http.ResponseWriter, r *http.Request) string {
 		return ""
 	}
 	if object, err := wire.ParseObject(body); err == nil {
-		return wire.Value(object.Text("Password"))
+		return optional.Value(object.Text("Password"))
 	}
 	form, _ := url.ParseQuery(string(body))
 	return form.Get("password")

@@ -7,6 +7,7 @@ import (
 
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/kv"
 )
 
@@ -58,12 +59,12 @@ func parseTag(raw json.RawMessage, path string) (string, error) {
 
 func parseRule(raw json.RawMessage, path string) (kv.Rule, error) {
 	return nested(raw, path, func(o *Object) kv.Rule {
-		return kv.Rule{Device: Value(o.Text("Device")), Language: Value(o.Text("Language")), URL: Value(o.Text("Url"))}
+		return kv.Rule{Device: optional.Value(o.Text("Device")), Language: optional.Value(o.Text("Language")), URL: optional.Value(o.Text("Url"))}
 	})
 }
 
 func parseApp(raw json.RawMessage) (kv.App, error) {
 	return nested(raw, "App", func(o *Object) kv.App {
-		return kv.App{IOSURL: Value(o.Text("IosUrl")), AndroidURL: Value(o.Text("AndroidUrl")), AndroidPackage: Value(o.Text("AndroidPackage"))}
+		return kv.App{IOSURL: optional.Value(o.Text("IosUrl")), AndroidURL: optional.Value(o.Text("AndroidUrl")), AndroidPackage: optional.Value(o.Text("AndroidPackage"))}
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
 )
 
@@ -106,7 +107,7 @@ func FuzzList(f *testing.F) {
 		}
 		var want []json.RawMessage
 		fits := json.Unmarshal([]byte(list), &want) == nil && len(want) <= 8
-		got := wire.Value(object.List("L", 8))
+		got := optional.Value(object.List("L", 8))
 		if err := object.Done(); fits != (err == nil) || fits && len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %q (%v), want %q", got, err, want)
 		}
@@ -131,7 +132,7 @@ func FuzzInt(f *testing.F) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := big.NewRat(wire.Value(object.Int("N")), 1)
+			got := big.NewRat(optional.Value(object.Int("N")), 1)
 			if err := object.Done(); err == nil && got.Cmp(want) != 0 || err != nil && want.Num().BitLen() < 53 {
 				t.Fatalf("%s was read as %s (%v)", member, got.RatString(), err)
 			}

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"shorturl/app/internal/fault"
+	"shorturl/app/internal/optional"
 	"shorturl/app/internal/walltime"
 )
 
@@ -155,14 +156,6 @@ func take[T any](o *Object, name string, parse func(json.RawMessage) (T, error))
 	return &value
 }
 
-// Value returns what a getter found, or the zero value.
-func Value[T any](given *T) (value T) {
-	if given != nil {
-		value = *given
-	}
-	return value
-}
-
 // Text takes a string.
 func (o *Object) Text(name string) *string { return take(o, name, parseText) }
 
@@ -225,7 +218,7 @@ func (o *Object) Time(name string, zone *time.Location) *time.Time {
 
 // Cursor takes what an earlier reply gave as NextCursor, or returns 0.
 func (o *Object) Cursor() uint64 {
-	return Value(take(o, "Cursor", func(raw json.RawMessage) (uint64, error) {
+	return optional.Value(take(o, "Cursor", func(raw json.RawMessage) (uint64, error) {
 		position, err := strconv.ParseUint(scalar(raw), 10, 63)
 		if err != nil && scalar(raw) != "" {
 			return 0, errors.New("must be the NextCursor of the previous page")
