@@ -234,6 +234,8 @@ func TestBeforeRedirect(t *testing.T) {
 func TestNotFound(t *testing.T) {
 	a := start(t, script{"fallback", "not_found", `
 		if (context.Code.startsWith("doc-")) context.Redirect(shortenedUrls.Create("https://example.com/" + context.Code).Url);
+		if (context.Code === "loose") context.Redirect("HTTPS://Example.org");
+		if (context.Code === "local") context.Redirect("http://127.0.0.1/");
 		if (context.Code === "private") context.Error("no");`, "run_in_tenant = 2"})
 	a.Visit("doc-1").Is(http.StatusServiceUnavailable)
 	contains(t, a.Log.String(), "fallback.js:2", "tenant")
@@ -241,6 +243,8 @@ func TestNotFound(t *testing.T) {
 	a.Run("tenant", "add", "second").Value(t)
 	a.Visit("doc-1").LeadsTo("https://example.com/doc-1")
 	contains(t, a.Run("list", "--tenant", "2").Value(t), "doc-1")
+	a.Visit("loose").LeadsTo("https://example.org/")
+	a.Visit("local").Is(http.StatusServiceUnavailable)
 	a.Visit("private").Is(http.StatusForbidden)
 	a.Visit("other").Is(http.StatusNotFound)
 }

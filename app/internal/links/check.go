@@ -39,7 +39,7 @@ func Devices() []string { return []string{"ios", "android", "mobile", "desktop"}
 // check returns the fields in the form in which they are stored, or refuses the first bad one by name.
 func (s *Service) check(f Fields, now time.Time) (Fields, error) {
 	err := cmp.Or(
-		refine(&f.URL, func(raw string) (string, error) { return s.checkTarget("Url", raw) }),
+		refine(&f.URL, s.CheckTarget),
 		refine(&f.Alias, checkAlias),
 		checkNumber("SiteId", optional.Value(f.SiteID)),
 		s.checkExpiry(&f, now),
@@ -62,6 +62,9 @@ func refine[T any](field **T, check func(T) (T, error)) error {
 	*field = &value
 	return err
 }
+
+// CheckTarget returns a URL in the form in which it is sent, or refuses one that no link may lead to.
+func (s *Service) CheckTarget(raw string) (string, error) { return s.checkTarget("Url", raw) }
 
 func (s *Service) checkTarget(field, raw string) (string, error) {
 	if strings.TrimSpace(raw) == "" {

@@ -19,6 +19,9 @@ type Hooks interface {
 	BeforeDelete(ctx context.Context, actor accounts.Actor, link kv.Link) error
 	AfterDelete(ctx context.Context, actor accounts.Actor, link kv.Link)
 
+	// The URLs that these two return are sent as they are, so they must come from Service.CheckTarget. The hooks call
+	// it, since they know which script is at fault, and whether the visit may go on without it.
+
 	// BeforeRedirect returns another URL for this visitor, or "". It is on the path of every redirect.
 	// The link is shared with the cache, must not be changed, and has no visit totals.
 	BeforeRedirect(ctx context.Context, link *kv.Link, visitor Visitor) (url string, err error)

@@ -31,12 +31,6 @@ func (s *Service) Propose(link kv.Link, fields Fields) (kv.Link, error) {
 	return link, err
 }
 
-// CheckTarget refuses a URL that no link may lead to.
-func (s *Service) CheckTarget(url string) error {
-	_, err := s.checkTarget("Url", url)
-	return err
-}
-
 // With returns the fields, overridden by those that later gives. Permanent and ExpiresAt are two ways to say one
 // thing, so either overrides both.
 func (f Fields) With(later Fields) Fields {

@@ -114,8 +114,8 @@ func (s *Service) Visit(ctx context.Context, v *Visitor) (Answer, error) {
 	case err != nil && !errors.Is(err, kv.ErrRetired):
 		return Answer{}, err
 	}
-	url, err := s.scripted(s.hooks.NotFound(ctx, *v))
-	if url == "" {
+	url, err := s.hooks.NotFound(ctx, *v)
+	if url == "" || err != nil {
 		return Answer{}, err
 	}
 	return Answer{Step: Redirect, URL: url}, nil
@@ -133,7 +133,7 @@ func (s *Service) enter(ctx context.Context, link *kv.Link, v *Visitor, plus boo
 		}
 	}
 
-	diverted, err := s.scripted(s.hooks.BeforeRedirect(ctx, link, *v))
+	diverted, err := s.hooks.BeforeRedirect(ctx, link, *v)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -187,17 +187,6 @@ func (s *Service) guard(ctx context.Context, link *kv.Link, v *Visitor, bot, pre
 	s.limits.guesses.Refund(client, now)
 	s.limits.guessesAtLink.Refund(link.ID, now)
 	return Redirect, nil
-}
-
-// scripted holds a hook's URL to the target rules.
-func (s *Service) scripted(url string, err error) (string, error) {
-	if url == "" || err != nil {
-		return "", err
-	}
-	if url, err = s.targets.Check(url); err != nil {
-		return "", &fault.Error{Code: fault.ScriptFailed, Message: "A script redirected to a URL that is not allowed.", Cause: err}
-	}
-	return url, nil
 }
 
 // count reports false if other visitors have meanwhile used up the link, or it is gone.

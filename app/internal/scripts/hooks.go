@@ -145,11 +145,11 @@ func (s *Set) visit(ctx context.Context, sc *script, call scripting.Call, v *lin
 	c := &call.Context
 	c.UserAgent, c.Language, c.Referrer, c.Query = v.UserAgent, i18n.Best(v.AcceptLanguage), v.Referrer, v.Query
 	c.ClientAddress = v.Address.String()
-	result, err := s.ask(ctx, sc, accounts.Actor{}, call, func(result *scripting.Result) error {
+	result, err := s.ask(ctx, sc, accounts.Actor{}, call, func(result *scripting.Result) (err error) {
 		if result.Redirect == "" {
 			return nil
 		}
-		if err := s.Links.CheckTarget(result.Redirect); err != nil {
+		if result.Redirect, err = s.Links.CheckTarget(result.Redirect); err != nil {
 			return fmt.Errorf("%s: context.Redirect: %w", sc.shownPath, err)
 		}
 		return nil
