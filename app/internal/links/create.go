@@ -57,20 +57,20 @@ func (s *Service) draftWithHooks(ctx context.Context, actor accounts.Actor, fiel
 	return s.draft(ctx, actor, checked)
 }
 
-// checkNew is check for a create, which needs a URL and has no expiry to clear.
 func (s *Service) checkNew(fields Fields) (Fields, error) {
-	if fields.URL == nil {
-		fields.URL = new("")
-	}
-	if optional.Value(fields.ExpiresAt).IsZero() {
-		fields.ExpiresAt = nil
-	}
-	return s.check(fields, s.Now())
+	return s.check(fields.forCreate(), s.Now())
+}
+
+// blank returns the link that a create by the actor starts from.
+func (s *Service) blank(actor accounts.Actor) kv.Link {
+	link := kv.Link{TenantID: actor.TenantID, CreatedBy: actor.Name, CreatedAt: actor.Origin(s.Now()).Time}
+	link.ExpiresAt = s.defaultExpiry(link.CreatedAt)
+	return link
 }
 
 // draft turns checked fields into a request to the store.
 func (s *Service) draft(ctx context.Context, actor accounts.Actor, fields Fields) (kv.NewLink, error) {
-	link, alias := s.Blank(actor), optional.Value(fields.Alias)
+	link, alias := s.blank(actor), optional.Value(fields.Alias)
 	link.Code, link.Alias = alias, alias != ""
 	by := actor.Origin(link.CreatedAt)
 
@@ -78,7 +78,7 @@ func (s *Service) draft(ctx context.Context, actor accounts.Actor, fields Fields
 	if err == nil {
 		err = s.apply(&fields, hash, &link.Settings, by.Time)
 	}
-	link.Reusable = !link.Alias && link.Plain() && (fields.Reuse == nil || *fields.Reuse)
+	link.Reusable = !link.Alias && link.Plain() && fields.MayReuse()
 	return kv.NewLink{
 		Link: link, By: by, MaxPerSite: s.Config.Links.MaxPerSite, MaxPerTenant: s.Config.Links.MaxPerTenant,
 		AnyExpiry: !fields.namesExpiry(), MayRevive: actor.Can(accounts.EditLinks),

@@ -30,6 +30,21 @@ type Fields struct {
 	App          *kv.App
 }
 
+// forCreate returns the fields as a create reads them: it needs a URL, and has no expiry to clear.
+func (f *Fields) forCreate() Fields {
+	fields := *f
+	if fields.URL == nil {
+		fields.URL = new("")
+	}
+	if optional.Value(fields.ExpiresAt).IsZero() {
+		fields.ExpiresAt = nil
+	}
+	return fields
+}
+
+// MayReuse reports whether a create takes an existing link for an answer, as it does unless it says otherwise.
+func (f *Fields) MayReuse() bool { return f.Reuse == nil || *f.Reuse }
+
 // namesExpiry reports whether a create asks for anything but the default expiry.
 func (f *Fields) namesExpiry() bool {
 	return optional.Value(f.Permanent) || !optional.Value(f.ExpiresAt).IsZero()

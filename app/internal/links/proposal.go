@@ -8,13 +8,6 @@ import (
 	"shorturl/kv"
 )
 
-// Blank returns the link that a create by the actor starts from.
-func (s *Service) Blank(actor accounts.Actor) kv.Link {
-	link := kv.Link{TenantID: actor.TenantID, CreatedBy: actor.Name, CreatedAt: actor.Origin(s.Now()).Time}
-	link.ExpiresAt = s.defaultExpiry(link.CreatedAt)
-	return link
-}
-
 // Propose checks fields and returns the link as they would leave it, for a hook to look at. It stores nothing, and
 // of a password it shows only that there is one.
 func (s *Service) Propose(link kv.Link, fields Fields) (kv.Link, error) {
@@ -29,6 +22,11 @@ func (s *Service) Propose(link kv.Link, fields Fields) (kv.Link, error) {
 	}
 	err = s.apply(&fields, mark, &link.Settings, now)
 	return link, err
+}
+
+// ProposeNew is Propose for the link that the actor would create.
+func (s *Service) ProposeNew(actor accounts.Actor, fields Fields) (kv.Link, error) {
+	return s.Propose(s.blank(actor), fields.forCreate())
 }
 
 // With returns the fields, overridden by those that later gives. Permanent and ExpiresAt are two ways to say one

@@ -19,7 +19,7 @@ func (s *Set) BeforeCreate(ctx context.Context, actor accounts.Actor, fields lin
 		if !sc.matches(actor.TenantID, optional.Value(fields.SiteID)) {
 			continue
 		}
-		link, err := s.Links.Propose(s.Links.Blank(actor), fields)
+		link, err := s.Links.ProposeNew(actor, fields)
 		if err != nil {
 			return fields, err
 		}
@@ -27,9 +27,7 @@ func (s *Set) BeforeCreate(ctx context.Context, actor accounts.Actor, fields lin
 		if err != nil {
 			return fields, err
 		}
-		if fields = fields.With(changes); optional.Value(fields.ExpiresAt).IsZero() {
-			fields.ExpiresAt = nil // in a create, no expiry is the default one
-		}
+		fields = fields.With(changes)
 	}
 	return fields, nil
 }

@@ -24,7 +24,7 @@ func (s *Set) draftModel(link kv.Link, fields links.Fields) []byte {
 		wire.Link
 		Alias string `json:",omitzero"`
 		Reuse bool
-	}{s.Codec.Link(link), optional.Value(fields.Alias), fields.Reuse == nil || *fields.Reuse}
+	}{s.Codec.Link(link), optional.Value(fields.Alias), fields.MayReuse()}
 	draft.ShortURL = ""
 	model, _ := json.Marshal(draft)
 	return model
