@@ -58,9 +58,6 @@ func (s *Service) checkEditWithHooks(ctx context.Context, actor accounts.Actor, 
 	if err != nil {
 		return fields, err
 	}
-	if link, err = s.Propose(link, fields); err != nil {
-		return fields, err
-	}
 	if fields, err = s.hooksFor(actor).BeforeUpdate(ctx, actor, link, fields); err != nil {
 		return fields, err
 	}

@@ -13,7 +13,7 @@ type Hooks interface {
 	// BeforeCreate gets checked fields, with URL normalised. Those that it returns are checked again.
 	BeforeCreate(ctx context.Context, actor accounts.Actor, fields Fields) (Fields, error)
 	AfterCreate(ctx context.Context, actor accounts.Actor, link kv.Link)
-	// BeforeUpdate gets the link as fields would leave it, and returns the fields to apply instead.
+	// BeforeUpdate gets the link as it is stored and checked fields, and returns the fields to apply instead.
 	BeforeUpdate(ctx context.Context, actor accounts.Actor, link kv.Link, fields Fields) (Fields, error)
 	AfterUpdate(ctx context.Context, actor accounts.Actor, link kv.Link)
 	BeforeDelete(ctx context.Context, actor accounts.Actor, link kv.Link) error

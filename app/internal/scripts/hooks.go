@@ -34,17 +34,13 @@ func (s *Set) BeforeCreate(ctx context.Context, actor accounts.Actor, fields lin
 
 // BeforeUpdate implements links.Hooks. A link that changes its site meets the hooks of both, so that moving it is no
 // way round a guard.
-func (s *Set) BeforeUpdate(ctx context.Context, actor accounts.Actor, link kv.Link, fields links.Fields) (links.Fields, error) {
-	oldSite := link.SiteID
-	if fields.SiteID != nil && len(s.beforeUpdate) > 0 {
-		stored, err := s.Links.Get(ctx, actor, link.Code)
-		if err != nil {
-			return fields, err
-		}
-		oldSite = stored.SiteID
+func (s *Set) BeforeUpdate(ctx context.Context, actor accounts.Actor, stored kv.Link, fields links.Fields) (links.Fields, error) {
+	link, err := s.Links.Propose(stored, fields)
+	if err != nil {
+		return fields, err
 	}
 	for _, sc := range s.beforeUpdate {
-		if !sc.matches(link.TenantID, link.SiteID) && !sc.matches(link.TenantID, oldSite) {
+		if !sc.matches(link.TenantID, link.SiteID) && !sc.matches(link.TenantID, stored.SiteID) {
 			continue
 		}
 		changes, err := s.edit(ctx, sc, actor, &link, s.model(&link))
