@@ -192,16 +192,10 @@ func (s *Service) resultOf(request *kv.NewLink, created *kv.Created) Result {
 	case kv.OutcomeSiteFull:
 		return Result{Err: s.siteFull(wanted.SiteID)}
 	case kv.OutcomeTenantFull:
-		return Result{Err: fault.New(fault.QuotaExceeded, "The tenant has the %d links that links.max_per_tenant allows. Delete some, or raise it.", request.MaxPerTenant)}
+		return Result{Err: s.tenantFull()}
 	default:
 		return Result{Err: s.codeTaken(wanted)}
 	}
-}
-
-func (s *Service) siteFull(siteID int64) error {
-	refusal := fault.New(fault.QuotaExceeded, "Site %d has the %d links that links.max_per_site allows. Delete some, or raise it.", siteID, s.Config.Links.MaxPerSite)
-	refusal.Field = "SiteId"
-	return refusal
 }
 
 func (s *Service) codeTaken(wanted *kv.Link) error {
@@ -214,14 +208,5 @@ func (s *Service) codeTaken(wanted *kv.Link) error {
 		return fault.New(fault.Unavailable, "The counter is stepping over a long run of codes that are taken. Try again: it goes on from where it stopped.")
 	default:
 		return fault.New(fault.Unavailable, "Nearly all codes of %d characters are taken. Raise links.code_length.", s.Config.Links.CodeLength)
-	}
-}
-
-func (s *Service) warnNearCap(setting string, scope kv.Scope, count, limit int64) {
-	if limit == 0 || count < limit-limit/5 {
-		return
-	}
-	if _, warned := s.warnedCap.LoadOrStore(scope, true); !warned {
-		s.Log.Warn("a cap is 80% used", "setting", setting, "tenant", scope.TenantID, "site", scope.SiteID, "links", count, "cap", limit)
 	}
 }

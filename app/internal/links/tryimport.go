@@ -46,28 +46,3 @@ func (s *Service) TryImport(ctx context.Context, actor accounts.Actor, rows []Im
 	}
 	return results, err
 }
-
-// Room is how many more links a cap allows.
-type Room struct {
-	Left int64
-	// Refusal is what a link beyond them is told. It is empty when there is no cap.
-	Refusal string
-}
-
-// Room returns the room in a site of the actor's tenant, or with site 0 in the tenant. It errs on the
-// low side by the expired links that wait for the purge.
-func (s *Service) Room(ctx context.Context, actor accounts.Actor, siteID int64) (Room, error) {
-	if err := s.admit(actor, accounts.EditLinks); err != nil {
-		return Room{}, err
-	}
-	request := kv.NewLink{MaxPerTenant: s.Config.Links.MaxPerTenant}
-	limit, refusal := request.MaxPerTenant, s.resultOf(&request, &kv.Created{Outcome: kv.OutcomeTenantFull}).Err
-	if siteID != 0 {
-		limit, refusal = s.Config.Links.MaxPerSite, s.siteFull(siteID)
-	}
-	if limit == 0 {
-		return Room{}, nil
-	}
-	count, err := s.Store.Count(ctx, kv.Scope{TenantID: actor.TenantID, SiteID: siteID})
-	return Room{Left: limit - count, Refusal: refusal.Error()}, err
-}
