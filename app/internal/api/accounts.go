@@ -5,10 +5,8 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"shorturl/app/internal/accounts"
-	"shorturl/app/internal/codes"
 	"shorturl/app/internal/fault"
 	"shorturl/app/internal/optional"
 	"shorturl/app/internal/wire"
@@ -150,8 +148,7 @@ func (a *API) revokeKey(ctx context.Context, call *Call) (any, error) {
 func (a *API) listAudit(ctx context.Context, call *Call) (any, error) {
 	body := call.Body
 	query := kv.AuditQuery{
-		TenantID: call.TenantID, Code: codes.Normalize(optional.Value(body.Text("Code"))),
-		Action:      kv.Action(strings.ToLower(optional.Value(body.Text("Action")))),
+		TenantID: call.TenantID, Code: optional.Value(body.Text("Code")), Action: kv.Action(optional.Value(body.Text("Action"))),
 		NewestFirst: optional.Value(body.Bool("NewestFirst")), After: body.Cursor(), Limit: auditPageSize,
 	}
 	if err := body.Done(); err != nil {

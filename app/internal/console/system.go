@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"shorturl/app/internal/accounts"
-	"shorturl/app/internal/codes"
 	"shorturl/app/internal/links"
 	"shorturl/app/internal/scripts"
 	"shorturl/kv"
@@ -28,7 +27,7 @@ func (c *Console) showAudit(r *request) error {
 	tenantID, err := wholeNumber("", r.Form.Get("TenantId"))
 	if err == nil {
 		page.AuditPage, err = c.Links.Audit(r.Context(), r.actor, kv.AuditQuery{
-			TenantID: tenantID, Code: codes.Normalize(c.codeIn(r.Form.Get("Code"))), Action: kv.Action(r.Form.Get("Action")),
+			TenantID: tenantID, Code: c.codeIn(r.Form.Get("Code")), Action: kv.Action(r.Form.Get("Action")),
 			NewestFirst: true, After: r.cursor(), Limit: auditPageSize,
 		})
 	}

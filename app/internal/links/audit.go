@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"shorturl/app/internal/accounts"
@@ -15,6 +16,7 @@ func (s *Service) Audit(ctx context.Context, actor accounts.Actor, query kv.Audi
 	if err := actor.Require(accounts.Administer); err != nil {
 		return kv.AuditPage{}, err
 	}
+	query.Code, query.Action = codes.Normalize(query.Code), kv.Action(strings.ToLower(string(query.Action)))
 	if query.Code != "" && !codes.Valid(query.Code) {
 		return kv.AuditPage{}, fault.Invalid("Code", "must be a link's code, not %s", fault.Quote(query.Code))
 	}
