@@ -33,17 +33,15 @@ type Service struct {
 	now       func() time.Time
 	log       *slog.Logger
 
-	keys            keyCache
-	signInsByClient *ratelimit.Limiter[ratelimit.Client]
-	signInsByUser   *ratelimit.Limiter[string]
+	keys    keyCache
+	guesses ratelimit.Guesses[string] // at a user's name
 }
 
 // New returns the service.
 func New(store Store, passwords *password.Hasher, now func() time.Time, log *slog.Logger) *Service {
 	return &Service{
 		store: store, passwords: passwords, now: now, log: log,
-		signInsByClient: ratelimit.PerMinute[ratelimit.Client](failedSignInsPerClient),
-		signInsByUser:   ratelimit.PerMinute[string](failedSignInsPerUser),
+		guesses: ratelimit.GuessesPerMinute[string](failedSignInsPerClient, failedSignInsPerUser),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // SessionLife is how long a sign-in lasts.
 const SessionLife = 7 * 24 * time.Hour
 
-// Failed sign-ins a minute. A user's limit is the higher, so that one client cannot lock a user out.
+// Failed sign-ins a minute.
 const (
 	failedSignInsPerClient = 5
 	failedSignInsPerUser   = 20
@@ -40,11 +40,7 @@ func (s *Service) SignIn(ctx context.Context, name, password string, from netip.
 
 func (s *Service) checkPassword(ctx context.Context, name, password string, from netip.Addr) (kv.User, error) {
 	client, now := ratelimit.ClientOf(from), s.now()
-	wait := s.signInsByClient.Take(client, now)
-	if wait == 0 {
-		wait = s.signInsByUser.Take(name, now)
-	}
-	if wait > 0 {
+	if wait := s.guesses.Take(client, name, now); wait > 0 {
 		return kv.User{}, fault.Limited(wait, "failed sign-ins")
 	}
 	user, err := s.userOrNobody(ctx, name)
@@ -57,8 +53,7 @@ func (s *Service) checkPassword(ctx context.Context, name, password string, from
 	} else if !ok {
 		return user, wrongPassword()
 	}
-	s.signInsByClient.Refund(client, now)
-	s.signInsByUser.Refund(name, now)
+	s.guesses.Refund(client, name, now)
 	return user, nil
 }
 

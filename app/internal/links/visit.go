@@ -68,23 +68,22 @@ type Answer struct {
 	BlocksApps bool
 }
 
-// Wrong passwords a minute. A link's limit is the higher, so that one client cannot lock the others out.
+// Wrong passwords a minute.
 const (
 	guessesPerClient = 10
 	guessesPerLink   = 60
 )
 
 type visitLimits struct {
-	visits, misses, guesses *ratelimit.Limiter[ratelimit.Client]
-	guessesAtLink           *ratelimit.Limiter[uint64]
+	visits, misses *ratelimit.Limiter[ratelimit.Client]
+	guesses        ratelimit.Guesses[uint64] // at a link's ID
 }
 
 func newVisitLimits(settings config.RateLimit) visitLimits {
 	return visitLimits{
-		visits:        ratelimit.PerMinute[ratelimit.Client](settings.RedirectsPerMinute),
-		misses:        ratelimit.PerMinute[ratelimit.Client](settings.MissesPerMinute),
-		guesses:       ratelimit.PerMinute[ratelimit.Client](guessesPerClient),
-		guessesAtLink: ratelimit.PerMinute[uint64](guessesPerLink),
+		visits:  ratelimit.PerMinute[ratelimit.Client](settings.RedirectsPerMinute),
+		misses:  ratelimit.PerMinute[ratelimit.Client](settings.MissesPerMinute),
+		guesses: ratelimit.GuessesPerMinute[uint64](guessesPerClient, guessesPerLink),
 	}
 }
 
@@ -174,18 +173,13 @@ func (s *Service) guard(ctx context.Context, link *kv.Link, v *Visitor, bot, pre
 		return AskPassword, nil
 	}
 	client := ratelimit.ClientOf(v.Address)
-	wait := s.limits.guesses.Take(client, now)
-	if wait == 0 {
-		wait = s.limits.guessesAtLink.Take(link.ID, now)
-	}
-	if wait > 0 {
+	if wait := s.limits.guesses.Take(client, link.ID, now); wait > 0 {
 		return WrongPassword, fault.Limited(wait, "wrong passwords")
 	}
 	if right, err := s.Passwords.Matches(ctx, link.PasswordHash, v.Password); !right {
 		return WrongPassword, err
 	}
-	s.limits.guesses.Refund(client, now)
-	s.limits.guessesAtLink.Refund(link.ID, now)
+	s.limits.guesses.Refund(client, link.ID, now)
 	return Redirect, nil
 }
 
