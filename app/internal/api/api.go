@@ -2,7 +2,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -29,7 +28,7 @@ type Route struct {
 	Handle func(ctx context.Context, call *Call) (any, error)
 	// MaxBody is in bytes. 0 is 1 MiB.
 	MaxBody int64
-	// FreeForm routes take any JSON as Call.Raw. They have no Call.Body, and name no tenant.
+	// FreeForm routes take any JSON, from Call.FreeBody. They have no Call.Body, and name no tenant.
 	FreeForm bool
 }
 
@@ -41,9 +40,12 @@ type Call struct {
 	TenantID int64
 	Item     string
 	Body     *wire.Object
-	// Raw is the body as it was sent, with any ApiKey still in it.
-	Raw []byte
+
+	freeBody []byte
 }
+
+// FreeBody returns the JSON that a FreeForm route was sent, without the caller's key.
+func (c *Call) FreeBody() (json.RawMessage, error) { return wire.Without(c.freeBody, "ApiKey") }
 
 // API holds the routes.
 type API struct {
@@ -106,21 +108,21 @@ type credentials struct{ key, token string }
 func parse(route *Route, item string, body []byte) (*Call, credentials, error) {
 	if route.FreeForm {
 		var given struct{ APIKey, Token string }
-		_ = json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &given) // the handler refuses what is not JSON
-		return &Call{Item: item, Raw: body}, credentials{given.APIKey, given.Token}, nil
+		_ = json.Unmarshal(wire.Trim(body), &given) // FreeBody refuses what is not JSON
+		return &Call{Item: item, freeBody: body}, credentials{given.APIKey, given.Token}, nil
 	}
+	return parseCall(item, body)
+}
+
+// parseCall takes the members that every call may have.
+func parseCall(item string, body []byte) (*Call, credentials, error) {
 	object, err := wire.ParseObject(body)
 	if err != nil {
 		return nil, credentials{}, err
 	}
-	call := &Call{Item: item, Body: object, Raw: body}
-	return call, takeCommon(call), nil
-}
-
-func takeCommon(call *Call) credentials {
-	call.Body.Raw("ApiVersion")
-	call.TenantID = optional.Value(call.Body.Int("TenantId"))
-	return credentials{key: optional.Value(call.Body.Text("ApiKey")), token: optional.Value(call.Body.Text("Token"))}
+	object.Raw("ApiVersion")
+	call := &Call{Item: item, Body: object, TenantID: optional.Value(object.Int("TenantId"))}
+	return call, credentials{key: optional.Value(object.Text("ApiKey")), token: optional.Value(object.Text("Token"))}, nil
 }
 
 func (a *API) run(ctx context.Context, route *Route, call *Call, actor accounts.Actor) (result any, err error) {

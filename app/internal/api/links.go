@@ -95,7 +95,7 @@ func (a *API) bulkCreate(ctx context.Context, call *Call) (any, error) {
 }
 
 func (a *API) bulkItem(ctx context.Context, actor accounts.Actor, body json.RawMessage) (accounts.Actor, links.Fields, error) {
-	call, _, err := parse(&Route{}, "", body)
+	call, _, err := parseCall("", body)
 	if err != nil {
 		return actor, links.Fields{}, err
 	}

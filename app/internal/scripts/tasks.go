@@ -1,13 +1,9 @@
 package scripts
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/api"
@@ -43,7 +39,7 @@ func (s *Set) serveCall(ctx context.Context, call *api.Call) (any, error) {
 	if i < 0 {
 		return nil, fault.New(fault.NotFound, `No script with on = "call" has the name %s.`, fault.Quote(call.Item))
 	}
-	body, err := bodyForScript(call.Raw)
+	body, err := call.FreeBody()
 	if err != nil {
 		return nil, err
 	}
@@ -53,29 +49,4 @@ func (s *Set) serveCall(ctx context.Context, call *api.Call) (any, error) {
 		return nil, err
 	}
 	return result.Value, nil
-}
-
-// bodyForScript returns a call's body without the caller's key, and with its other members in their order.
-func bodyForScript(raw []byte) (json.RawMessage, error) {
-	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
-	switch {
-	case len(raw) == 0:
-		return json.RawMessage("{}"), nil
-	case !json.Valid(raw) || !utf8.Valid(raw):
-		return nil, fault.New(fault.InvalidRequest, "The body must be JSON, in UTF-8.")
-	case raw[0] != '{':
-		return raw, nil
-	}
-	var kept [][]byte
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		start := decoder.InputOffset()
-		token, _ := decoder.Token() // if it fails, so does Decode
-		err = decoder.Decode(new(json.RawMessage))
-		if name, _ := token.(string); !strings.EqualFold(name, "ApiKey") {
-			kept = append(kept, bytes.TrimLeft(raw[start:decoder.InputOffset()], ", \t\r\n"))
-		}
-	}
-	return slices.Concat([]byte("{"), bytes.Join(kept, []byte(",")), []byte("}")), err
 }

@@ -2,10 +2,8 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -36,7 +34,7 @@ type member struct {
 
 // ParseObject reads a request's body. An empty or null one is {}.
 func ParseObject(data []byte) (*Object, error) {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	data = Trim(data)
 	if len(data) == 0 || string(data) == "null" {
 		return &Object{}, nil
 	}
@@ -65,15 +63,10 @@ func parseObject(data []byte, path string) (*Object, error) {
 		return nil, errors.New(`it does not start with "{"`)
 	}
 	o := &Object{path: path}
-	var name json.RawMessage
-	for part := range parts(data) {
-		if name == nil {
-			name = part
-			continue
-		}
-		m := member{value: part}
-		m.name, _ = parseText(name) // a key is a string
-		if name = nil; o.index(m.name) >= 0 {
+	for key, value := range pairs(data) {
+		m := member{value: value}
+		m.name, _ = parseText(key) // a key is a string
+		if o.index(m.name) >= 0 {
 			return nil, fault.New(fault.InvalidRequest, "The key %s is given twice; keys match in any case.", fault.Quote(path+m.name))
 		}
 		if o.members = append(o.members, m); len(o.members) > maxMembers {
@@ -81,32 +74,6 @@ func parseObject(data []byte, path string) (*Object, error) {
 		}
 	}
 	return o, nil
-}
-
-// parts yields the items of a valid JSON array, or the keys and values of an object in turn. They are slices of data,
-// where a json.Decoder would hold a large value several times over.
-func parts(data []byte) iter.Seq[json.RawMessage] {
-	return func(yield func(json.RawMessage) bool) {
-		depth, start, quoted := 0, 1, false
-		for i := 0; i < len(data); i++ {
-			switch c := data[i]; {
-			case c == '\\':
-				i++
-			case c == '"':
-				quoted = !quoted
-			case quoted:
-			case c == '{' || c == '[':
-				depth++
-			case depth > 1 && (c == '}' || c == ']'):
-				depth--
-			case depth == 1 && (c == ',' || c == ':' || c == '}' || c == ']'):
-				if part := bytes.TrimSpace(data[start:i]); len(part) > 0 && !yield(part) {
-					return
-				}
-				start = i + 1
-			}
-		}
-	}
 }
 
 func (o *Object) index(name string) int {
