@@ -87,6 +87,25 @@ func TestBrokenScripts(t *testing.T) {
 	contains(t, a.Run("list").Value(t), page)
 }
 
+func TestABrokenScriptStopsOnlyTheCommandsThatRunIt(t *testing.T) {
+	a := configure(t, "", script{"guard", "before_create", "(", ""}, script{"nightly", "schedule", "(", "every = '24h'"})
+	file := a.WriteFile("links.txt", page+"\n")
+	for _, command := range [][]string{
+		{"import", file, "--dry-run"}, {"import", file}, {"tenant", "add", "second"}, {"user", "add", "ann"}, {"key", "add"},
+		{"pleasanter", "install", t.TempDir()}, {"backup", filepath.Join(a.Dir, "copy.db")},
+	} {
+		if result := a.Run(command...); result.Status != 0 {
+			t.Errorf("%q failed: %s", command, result.Stderr)
+		}
+	}
+	fails(t, a.Run("create", page+"/new"), "guard.js:1:2", "script_failed")
+	fails(t, run(a, "shortenedUrls.Create('"+page+"/new')"), "guard.js:1:2")
+	equal(t, strings.Count(a.Run("list").Value(t), page), 1)
+
+	a.WriteFile("guard.js", "")
+	a.Run("create", page+"/new").Value(t)
+}
+
 func TestTypesDeclareEverythingThatScriptsSee(t *testing.T) {
 	a := apptest.New(t, "")
 	types := a.Run("script", "types").Value(t)

@@ -52,17 +52,18 @@ type Node struct {
 // Open opens the store for a command. It fails at once with bolt.ErrLocked while another process holds it.
 func Open(ctx context.Context, options Options) (*Node, error) {
 	baseURL, _ := baseURLOf(&options.Config.Server, "")
-	return open(ctx, options, baseURL, time.Millisecond)
+	return open(ctx, options, baseURL, false)
 }
 
-func open(ctx context.Context, options Options, baseURL string, lockWait time.Duration) (*Node, error) {
+func open(ctx context.Context, options Options, baseURL string, serving bool) (*Node, error) {
 	n := &Node{Options: options, BaseURL: baseURL, Metrics: prometheus.NewRegistry(), Local: http.NewServeMux()}
 	n.Scripts = scripts.New(n.Config, n.Now, n.Log, n.Metrics)
 	var err error
-	// Scripts come first, so that a bad one leaves no new store behind. A command that adds nothing compiles only
-	// those that it runs, so that a broken script stands in the way of no backup.
-	if n.Create {
-		err = n.Scripts.Load(ctx)
+	lockWait := time.Millisecond
+	// A server compiles its scripts first, so that a bad one leaves no new store behind. A command compiles only those
+	// that it runs, so that a broken hook stops what it guards and nothing else.
+	if serving {
+		lockWait, err = commandWait, n.Scripts.Load(ctx)
 	}
 	if err == nil {
 		n.Store, err = n.openStore(ctx, lockWait)

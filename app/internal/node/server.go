@@ -85,7 +85,7 @@ func (s *Server) openNode(ctx context.Context, options Options) (err error) {
 	_, port, _ := net.SplitHostPort(s.Address)
 	baseURL, guessed := baseURLOf(&options.Config.Server, port)
 	options.Create = true
-	if s.Node, err = open(ctx, options, baseURL, commandWait); errors.Is(err, bolt.ErrLocked) {
+	if s.Node, err = open(ctx, options, baseURL, true); errors.Is(err, bolt.ErrLocked) {
 		return fmt.Errorf("%w: stop the other server, or let the running command finish", err)
 	}
 	if err == nil && guessed {
