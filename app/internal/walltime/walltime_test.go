@@ -72,3 +72,13 @@ func TestEveryWindowsZoneLoads(t *testing.T) {
 		zone(t, name)
 	}
 }
+
+// A CSV export shows the name of the location, which should be the one in the settings.
+func TestAnIANANameIsNotRenamed(t *testing.T) {
+	for line := range strings.Lines(windowsZones) {
+		name, _, _ := strings.Cut(line, "=")
+		if _, err := time.LoadLocation(name); err == nil && zone(t, name).String() != name {
+			t.Errorf("%s becomes %s", name, zone(t, name))
+		}
+	}
+}
