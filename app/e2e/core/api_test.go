@@ -260,6 +260,22 @@ func TestBulkCreateAndList(t *testing.T) {
 	a.Call(list, body{"Cursor": "x"}).Fails(fault.InvalidRequest, "Cursor")
 }
 
+func TestAStoresFailureInABulkCreateIsLogged(t *testing.T) {
+	for name, items := range map[string][]body{
+		"before a refusal":    {{"Url": page}, {"Url": "nothing"}},
+		"after a refusal":     {{"Url": "nothing"}, {"Url": page}},
+		"in finding a tenant": {{"Url": page, "TenantId": 2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := apptest.Start(t, "")
+			a.Call(list, nil).OK() // the key is now known without the store
+			same(t, a.Server.Store.Close(), nil)
+			a.Call("shortenedurls/bulkcreate", body{"Links": items}).OK()
+			has(t, a.Log.String(), "call=shortenedurls/bulkcreate")
+		})
+	}
+}
+
 func TestUpdateAndHistory(t *testing.T) {
 	a := apptest.Start(t, "")
 	editor := a.AddUser("eve", "editor", 1)

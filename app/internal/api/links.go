@@ -63,10 +63,17 @@ func (a *API) bulkCreate(ctx context.Context, call *Call) (any, error) {
 	// The caller's own batch is sent even if it is empty, so that a caller who may not create is always told so.
 	actors, batches := []accounts.Actor{call.Actor}, map[accounts.Actor]batch{}
 	replies := make([]wire.Envelope, len(*items))
+	logged := false // one cause is enough, since the links of a batch fail alike
+	fail := func(place int, err error) {
+		if replies[place] = wire.Failure(err); !logged && fault.From(err).Cause != nil {
+			logged = true
+			a.logCause(ctx, "shortenedurls/bulkcreate", err)
+		}
+	}
 	for i, item := range *items {
 		actor, fields, err := a.bulkItem(ctx, call.Actor, item)
 		if err != nil {
-			replies[i] = wire.Failure(err)
+			fail(i, err)
 			continue
 		}
 		b, seen := batches[actor]
@@ -76,21 +83,19 @@ func (a *API) bulkCreate(ctx context.Context, call *Call) (any, error) {
 		batches[actor] = batch{append(b.requests, fields), append(b.places, i)}
 	}
 
-	var failure error
 	for _, actor := range actors {
 		results, err := a.links.CreateMany(ctx, actor, batches[actor].requests)
 		if err != nil {
 			return nil, err
 		}
 		for i, result := range results {
-			reply := wire.Success(a.created(result.Link, result.Reused))
-			if result.Err != nil {
-				reply, failure = wire.Failure(result.Err), result.Err
+			if place := batches[actor].places[i]; result.Err != nil {
+				fail(place, result.Err)
+			} else {
+				replies[place] = wire.Success(a.created(result.Link, result.Reused))
 			}
-			replies[batches[actor].places[i]] = reply
 		}
 	}
-	a.logCause(ctx, "shortenedurls/bulkcreate", failure)
 	return wire.Page[wire.Envelope]{Data: replies}, nil
 }
 
