@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -34,16 +32,8 @@ func baseURLOf(server *config.Server, boundPort string) (url string, guessed boo
 	if server.BaseURL != "" {
 		return server.BaseURL, false
 	}
-	host, port, _ := net.SplitHostPort(server.Listen)
-	if address, _ := netip.ParseAddr(host); host == "" || address.IsUnspecified() {
-		name, _ := os.Hostname()
-		host, guessed = cmp.Or(name, "localhost"), true
-	}
-	scheme, usualPort := "http://", ":80"
-	if server.TLSCert != "" {
-		scheme, usualPort = "https://", ":443"
-	}
-	return scheme + strings.TrimSuffix(net.JoinHostPort(strings.ToLower(host), cmp.Or(boundPort, port)), usualPort), guessed
+	name, _ := os.Hostname()
+	return server.ListenURL(cmp.Or(name, "localhost"), boundPort)
 }
 
 // TLSConfig returns nil without TLS. It reads the files again now and then, so that a renewal needs no restart.

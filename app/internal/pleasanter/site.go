@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -40,9 +38,10 @@ func NewSite(cfg *config.Config, publicURL, upstream string, tenantID int64) (*S
 	if s.public, ok = config.ParseWebURL(cmp.Or(publicURL, cfg.Auth.PleasanterURL, cfg.Server.BaseURL, exampleURL)); !ok {
 		return nil, fmt.Errorf("--url must be the address of Pleasanter's top page, such as %s or https://example.com/pleasanter", exampleURL)
 	}
-	origin, ok := config.ParseWebURL(cmp.Or(upstream, listenURL(&cfg.Server)))
+	listening, _ := cfg.Server.ListenURL("127.0.0.1", "")
+	origin, ok := config.ParseWebURL(cmp.Or(upstream, listening))
 	if !ok || origin.Path != "" {
-		return nil, fmt.Errorf("--upstream must be a scheme, a host and a port with no path, such as %s", listenURL(&cfg.Server))
+		return nil, fmt.Errorf("--upstream must be a scheme, a host and a port with no path, such as %s", listening)
 	}
 	s.upstream = origin.String()
 	if s.base, ok = config.ParseWebURL(cfg.Server.BaseURL); !ok {
@@ -52,17 +51,6 @@ func NewSite(cfg *config.Config, publicURL, upstream string, tenantID int64) (*S
 		s.prefixes[0] = "/s/"
 	}
 	return s, nil
-}
-
-func listenURL(server *config.Server) string {
-	host, port, _ := net.SplitHostPort(server.Listen)
-	if address, _ := netip.ParseAddr(host); host == "" || address.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	if server.TLSCert != "" {
-		return "https://" + net.JoinHostPort(host, port)
-	}
-	return "http://" + net.JoinHostPort(host, port)
 }
 
 // sharesHost reports whether short URLs are on Pleasanter's host, and not on a domain of their own.
