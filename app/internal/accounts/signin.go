@@ -137,21 +137,3 @@ func (s *Service) setPassword(ctx context.Context, actor Actor, password string)
 	}
 	return err
 }
-
-// ProxyActor returns who a trusted proxy's header names: the local user of that name if it has SSO set, or else an
-// outside login with the given role in the first tenant.
-func (s *Service) ProxyActor(ctx context.Context, name string, role kv.Role) (Actor, error) {
-	user, err := s.userOrNobody(ctx, name)
-	if err != nil || user.SSO {
-		return actorOf(user), err
-	}
-	return OutsideActor("proxy", name, role, kv.DefaultTenantID)
-}
-
-// OutsideActor returns a caller whom another system has signed in, under a name that no local user can have.
-func OutsideActor(system, login string, role kv.Role, tenantID int64) (Actor, error) {
-	if _, err := fault.Line("", login, maxLabelLength); err != nil || login == "" {
-		return Actor{}, fault.New(fault.Unauthorized, "The %s login must be one line of 1 to %d characters.", system, maxLabelLength)
-	}
-	return Actor{Name: system + ":" + login, Role: role, TenantID: tenantID}, nil
-}

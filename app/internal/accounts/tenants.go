@@ -46,20 +46,6 @@ func (s *Service) AddTenant(ctx context.Context, actor Actor, name string) (kv.T
 	return s.addTenant(ctx, actor, kv.Tenant{Name: name})
 }
 
-// OutsideTenant returns the tenant that stands for one of another system, and makes it on first sight.
-func (s *Service) OutsideTenant(ctx context.Context, externalID, name string) (kv.Tenant, error) {
-	tenants, err := s.store.Tenants(ctx)
-	if err != nil {
-		return kv.Tenant{}, err
-	}
-	for _, tenant := range tenants {
-		if tenant.ExternalID == externalID {
-			return tenant, nil
-		}
-	}
-	return s.addTenant(ctx, Actor{Name: externalID}, kv.Tenant{Name: name, ExternalID: externalID})
-}
-
 func (s *Service) addTenant(ctx context.Context, actor Actor, tenant kv.Tenant) (kv.Tenant, error) {
 	tenant, err := s.store.AddTenant(ctx, tenant)
 	if err == nil {

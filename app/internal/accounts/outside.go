@@ -1,0 +1,40 @@
+package accounts
+
+import (
+	"context"
+
+	"shorturl/app/internal/fault"
+	"shorturl/kv"
+)
+
+// ProxyActor returns who a trusted proxy's header names: the local user of that name if it has SSO set, or else an
+// outside login with the given role in the first tenant.
+func (s *Service) ProxyActor(ctx context.Context, name string, role kv.Role) (Actor, error) {
+	user, err := s.userOrNobody(ctx, name)
+	if err != nil || user.SSO {
+		return actorOf(user), err
+	}
+	return OutsideActor("proxy", name, role, kv.DefaultTenantID)
+}
+
+// OutsideActor returns a caller whom another system has signed in, under a name that no local user can have.
+func OutsideActor(system, login string, role kv.Role, tenantID int64) (Actor, error) {
+	if _, err := fault.Line("", login, maxLabelLength); err != nil || login == "" {
+		return Actor{}, fault.New(fault.Unauthorized, "The %s login must be one line of 1 to %d characters.", system, maxLabelLength)
+	}
+	return Actor{Name: system + ":" + login, Role: role, TenantID: tenantID}, nil
+}
+
+// OutsideTenant returns the tenant that stands for one of another system, and makes it on first sight.
+func (s *Service) OutsideTenant(ctx context.Context, externalID, name string) (kv.Tenant, error) {
+	tenants, err := s.store.Tenants(ctx)
+	if err != nil {
+		return kv.Tenant{}, err
+	}
+	for _, tenant := range tenants {
+		if tenant.ExternalID == externalID {
+			return tenant, nil
+		}
+	}
+	return s.addTenant(ctx, Actor{Name: externalID}, kv.Tenant{Name: name, ExternalID: externalID})
+}
