@@ -82,7 +82,7 @@ func TestThePurgeRunsAtItsTimeAndCatchesUp(t *testing.T) {
 	createExpiring(a, 3, "2026-03-03")
 	purged := func(count int64) {
 		apptest.Eventually(t, fmt.Sprint("a purge has retired ", count), func() bool {
-			job, err := a.Server.Links.LastPurge(t.Context(), links.System())
+			job, err := a.Server.Links.LastPurge(t.Context(), links.Purger())
 			return err == nil && job.Count == count && job.Owner == ""
 		})
 	}

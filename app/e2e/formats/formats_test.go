@@ -109,7 +109,7 @@ func requireSessionAndJob(t *testing.T, a *apptest.App, dir, sample string) {
 	if actor, err := a.Server.Accounts.SessionActor(t.Context(), token); err != nil || actor.Name != "ann" {
 		t.Errorf("the session is that of %+v: %v", actor, err)
 	}
-	if job, err := a.Server.Links.LastPurge(t.Context(), links.System()); err != nil || job.Count != 1 {
+	if job, err := a.Server.Links.LastPurge(t.Context(), links.Purger()); err != nil || job.Count != 1 {
 		t.Errorf("the last purge is %+v: %v", job, err)
 	}
 }

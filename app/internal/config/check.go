@@ -21,10 +21,11 @@ var (
 	hostAndPortPattern = regexp.MustCompile(`^([\pL\pN_.-]+|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?$`)
 	iosAppIDPattern    = regexp.MustCompile(`^[A-Z0-9]+\.[A-Za-z0-9.-]+$`)
 	fingerprintPattern = regexp.MustCompile(`^([0-9A-Fa-f]{2}:){31}[0-9A-Fa-f]{2}$`)
-
-	// AndroidPackagePattern matches the name of an Android app.
-	AndroidPackagePattern = regexp.MustCompile(`^[A-Za-z]\w*(\.[A-Za-z]\w*)+$`)
+	packagePattern     = regexp.MustCompile(`^[A-Za-z]\w*(\.[A-Za-z]\w*)+$`)
 )
+
+// IsAndroidPackage reports whether a name has the form of an Android app's.
+func IsAndroidPackage(name string) bool { return packagePattern.MatchString(name) }
 
 // check holds the settings to the rules that their tags cannot state, and gives them their one spelling.
 func (c *Config) check() *problem {
@@ -115,7 +116,7 @@ func (a *Apps) check() *problem {
 	for i, app := range a.Android {
 		key := itemKey("apps.android", i)
 		if p := cmp.Or(
-			unless(AndroidPackagePattern.MatchString(app.Package), key+".package", `must be a package name such as "com.example.app"`),
+			unless(IsAndroidPackage(app.Package), key+".package", `must be a package name such as "com.example.app"`),
 			unless(len(app.Fingerprints) > 0, key+".sha256_fingerprints", "needs the fingerprint of the app's signing certificate"),
 			each(app.Fingerprints, key+".sha256_fingerprints", fingerprintPattern.MatchString, "must be 32 pairs of hex digits with colons between, as keytool prints them"),
 		); p != nil {

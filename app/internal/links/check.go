@@ -169,7 +169,7 @@ func (s *Service) checkRules(given []kv.Rule) ([]kv.Rule, error) {
 }
 
 func (s *Service) checkApp(app kv.App) (kv.App, error) {
-	if name := app.AndroidPackage; name != "" && (len(name) > maxPackageLength || !config.AndroidPackagePattern.MatchString(name)) {
+	if name := app.AndroidPackage; name != "" && (len(name) > maxPackageLength || !config.IsAndroidPackage(name)) {
 		return app, fault.Invalid("App.AndroidPackage", `must be a package name such as "com.example.app", of at most %d characters`, maxPackageLength)
 	}
 	return app, cmp.Or(s.checkAppURL("App.IosUrl", app.IOSURL), s.checkAppURL("App.AndroidUrl", app.AndroidURL))

@@ -19,8 +19,8 @@ const (
 	purgeBatch = 100
 )
 
-// System is the actor of the server's own work.
-func System() accounts.Actor {
+// Purger is the actor that retires expired links when nobody has asked.
+func Purger() accounts.Actor {
 	return accounts.Actor{Name: "system:purge", Role: kv.RoleAdmin}
 }
 
@@ -90,7 +90,7 @@ func (s *Service) retireVisited(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case code := <-s.expired:
-			by := System().Origin(s.Now())
+			by := Purger().Origin(s.Now())
 			_, err := s.Store.Retire(ctx, code, kv.ActionPurge, by, func(link kv.Link) error {
 				if !link.Expired(by.Time) {
 					return errors.New("another node has extended the link")

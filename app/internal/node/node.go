@@ -97,7 +97,7 @@ func (n *Node) addUpkeep() {
 	if purge := n.Config.Purge; purge.Enabled {
 		n.Scheduler.Add(schedule.Job{
 			Name: links.PurgeJob, Due: schedule.Daily(purge.Times, n.Config.Server.TimeZone.Location),
-			Run: func(ctx context.Context) (int64, error) { return n.Links.Purge(ctx, links.System()) },
+			Run: func(ctx context.Context) (int64, error) { return n.Links.Purge(ctx, links.Purger()) },
 		})
 	}
 	// A busy server outgrows audit.max_redirect_mb in far less than a day.

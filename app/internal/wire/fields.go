@@ -19,10 +19,10 @@ func (o *Object) Fields(zone *time.Location) links.Fields {
 	return links.Fields{
 		URL:          o.Text("Url"),
 		SiteID:       o.Int("SiteId"),
-		Permanent:    o.Choice("Permanent"),
+		Permanent:    o.choice("Permanent"),
 		ExpiresAt:    o.Time("ExpiresAt", zone),
 		Alias:        o.Text("Alias"),
-		Reuse:        o.Choice("Reuse"),
+		Reuse:        o.choice("Reuse"),
 		Title:        o.Text("Title"),
 		Tags:         takeEach(o, "Tags", parseTag),
 		StartsAt:     o.Time("StartsAt", zone),

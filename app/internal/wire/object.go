@@ -163,8 +163,8 @@ func (o *Object) Bool(name string) *bool {
 	})
 }
 
-// Choice is Bool for a member that cannot be cleared, for which null and "" are as good as absent.
-func (o *Object) Choice(name string) *bool {
+// choice is Bool for a member that cannot be cleared, for which null and "" are as good as absent.
+func (o *Object) choice(name string) *bool {
 	if i := o.index(name); i >= 0 && slices.Contains([]string{"null", ""}, scalar(o.members[i].value)) {
 		o.Raw(name)
 		return nil
