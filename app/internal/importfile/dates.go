@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"shorturl/app/internal/walltime"
 )
 
 var (
@@ -31,8 +33,10 @@ func parseDate(text string, order dateOrder, zone *time.Location) (time.Time, bo
 	if t, err := time.Parse(time.RFC3339, text); err == nil && plausible(t) {
 		return t.Truncate(time.Second).UTC(), true
 	}
-	if t, err := time.ParseInLocation(time.DateTime, text, zone); err == nil && plausible(t) {
-		return t.Truncate(time.Second).UTC(), true
+	if t, err := time.Parse(time.DateTime, text); err == nil {
+		if t = walltime.Resolve(t.Truncate(time.Second), zone); plausible(t) {
+			return t, true
+		}
 	}
 	text = normalDate(text)
 	if meansNoDate(text) {
@@ -71,11 +75,11 @@ func numberAsDate(text string, zone *time.Location) (time.Time, bool) {
 	switch len(whole) {
 	case 5: // a spreadsheet's days since 1899-12-30
 		days, part := math.Modf(n)
-		t := time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(part*86400)), 0, zone)
-		return t, t.Year() <= 2100 // a larger number is more likely seconds, as 86400 is
+		t := time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(part*86400)), 0, time.UTC)
+		return walltime.Resolve(t, zone), t.Year() <= 2100 // a larger number is more likely seconds, as 86400 is
 	case 8, 14:
-		t, err := time.ParseInLocation("20060102150405"[:len(whole)], text, zone)
-		return t, err == nil
+		t, err := time.Parse("20060102150405"[:len(whole)], text)
+		return walltime.Resolve(t, zone), err == nil
 	case 9, 10:
 		return time.Unix(int64(n), 0), true
 	case 13:
@@ -139,7 +143,7 @@ func monthNamed(name string) int {
 // at adds the time of day and the zone that follow a date.
 func (d day) at(clock string, zone *time.Location) (time.Time, bool) {
 	if clock == "" {
-		return time.Date(d.year, time.Month(d.month), d.day, 0, 0, 0, 0, zone), true
+		return d.timeIn(zone, 0, 0, 0), true
 	}
 	m := clockTime.FindStringSubmatch(clock)
 	if m == nil {
@@ -155,7 +159,11 @@ func (d day) at(clock string, zone *time.Location) (time.Time, bool) {
 	if zone == nil || hour > 23 || minute > 59 || second > 59 {
 		return time.Time{}, false
 	}
-	return time.Date(d.year, time.Month(d.month), d.day, hour, minute, second, 0, zone), true
+	return d.timeIn(zone, hour, minute, second), true
+}
+
+func (d day) timeIn(zone *time.Location, hour, minute, second int) time.Time {
+	return walltime.Resolve(time.Date(d.year, time.Month(d.month), d.day, hour, minute, second, 0, time.UTC), zone)
 }
 
 // namedZone returns nil for a name such as CST, which stands for several zones.

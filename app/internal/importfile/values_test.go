@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"shorturl/app/internal/walltime"
 )
 
 func TestDateSpellings(t *testing.T) {
@@ -73,4 +75,26 @@ func FuzzValues(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTimesThatClocksSkipOrRepeatAreReadAsTheAPIReadsThem(t *testing.T) {
+	for _, c := range []struct {
+		zone      string
+		spellings []string
+	}{
+		{"Europe/Berlin", []string{"2030-10-27 02:30:00", "27.10.2030 2:30", "20301027023000", "47783.1041667"}},
+		{"America/New_York", []string{"2030-03-10 02:30:00", "Mar 10, 2030 2:30 am", "20300310023000"}},
+		{"America/Santiago", []string{"2024-09-08", "20240908", "45543"}},
+	} {
+		zone, err := time.LoadLocation(c.zone)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, _ := walltime.Parse(c.spellings[0], zone)
+		for _, text := range c.spellings {
+			if got, ok := parseDate(text, dayFirst, zone); !ok || !got.Equal(want) {
+				t.Errorf("%s in %s is %v, want %v", text, zone, got, want)
+			}
+		}
+	}
 }

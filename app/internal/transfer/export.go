@@ -11,6 +11,7 @@ import (
 	"shorturl/app/internal/accounts"
 	"shorturl/app/internal/importfile"
 	"shorturl/app/internal/links"
+	"shorturl/app/internal/walltime"
 	"shorturl/kv"
 )
 
@@ -81,7 +82,7 @@ func timeCell(t time.Time, zone *time.Location) string {
 		return ""
 	}
 	cell := t.In(zone).Format(time.DateTime)
-	if read, err := time.ParseInLocation(time.DateTime, cell, zone); err != nil || !read.Equal(t) {
+	if read, err := walltime.Parse(cell, zone); err != nil || !read.Equal(t) {
 		return t.In(zone).Format(time.RFC3339)
 	}
 	return cell

@@ -36,7 +36,7 @@ func Parse(text string, zone *time.Location) (time.Time, error) {
 			if t, err = time.Parse("2006-1-2"+clock, text); err != nil {
 				continue
 			}
-			t = resolve(t, zone)
+			t = Resolve(t, zone)
 		}
 		if t.Unix() <= 0 || t.In(zone).Year() > 9999 || t.UTC().Year() > 9999 {
 			return time.Time{}, errors.New("must lie between the years 1970 and 9999")
@@ -72,12 +72,12 @@ func AfterSpan(span string, now time.Time) (time.Time, bool) {
 // OnDay returns the moment at which the zone's clocks show a time of day, some days after the day of t.
 func OnDay(t time.Time, days int, at TimeOfDay, zone *time.Location) time.Time {
 	year, month, day := t.In(zone).Date()
-	return resolve(time.Date(year, month, day+days, at.Hour, at.Minute, 0, 0, time.UTC), zone)
+	return Resolve(time.Date(year, month, day+days, at.Hour, at.Minute, 0, 0, time.UTC), zone)
 }
 
-// resolve returns the first moment at which the zone's clocks show wall or later. So a time that daylight saving
-// skips is the end of the gap, and one that it repeats is the earlier; time.Date promises neither.
-func resolve(wall time.Time, zone *time.Location) time.Time {
+// Resolve returns the first moment at which the zone's clocks show wall, a time in UTC, or later. So a time that daylight
+// saving skips is the end of the gap, and one that it repeats is the earlier; time.Date promises neither.
+func Resolve(wall time.Time, zone *time.Location) time.Time {
 	const widestOffset = 26 * time.Hour
 	for from := wall.Add(-widestOffset).In(zone); ; {
 		_, offset := from.Zone()
