@@ -33,7 +33,7 @@ func (s *standingSnapshot) view(fn func(*txn) error) error {
 	return s.file.named(err)
 }
 
-// suspend must come before a commit or a close. The snapshot would miss the one, and block a remap or the other.
+// suspend must come before a write begins, a commit and a close. The snapshot would miss a commit, and block a remap.
 func (s *standingSnapshot) suspend() {
 	s.mu.Lock()
 	s.end()

@@ -45,7 +45,8 @@ func TestAScanDoesNotFlushAFullShelf(t *testing.T) {
 	}
 	scan("filling")
 	for i := range 100 {
-		if code := "hot" + strconv.Itoa(i); ask(code) || ask(code) || !ask(code) {
+		code := "hot" + strconv.Itoa(i)
+		if hits := [...]bool{ask(code), ask(code), ask(code)}; hits != [...]bool{false, false, true} {
 			t.Fatalf("%s was not taken at exactly its second miss", code)
 		}
 	}
