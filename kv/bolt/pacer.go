@@ -12,8 +12,10 @@ import (
 const (
 	// trafficMemory is how long a batch of visits counts as traffic.
 	trafficMemory = time.Second
-	// heavyBatch is what the server gathers between two flushes at 10,000 redirects a second.
-	heavyBatch = 2500
+	// A commit costs as much as fifty redirects, almost whatever it holds. So the busier the core, the further apart
+	// commits are: by gapPerVisit for each visit of the last batch, which the server gathers in a quarter of a second.
+	gapPerVisit = 20 * time.Microsecond
+	maxGap      = 80 * time.Millisecond
 
 	// stepsPerLook is how many steps pass between looks at the clock and the context.
 	stepsPerLook = 16
@@ -23,24 +25,30 @@ const (
 )
 
 // traffic says whether visitors are competing with the store for a single core.
-type traffic struct{ some, heavy moment }
+type traffic struct{ last atomic.Pointer[sighting] }
+
+type sighting struct {
+	at     time.Time
+	visits int
+}
 
 func (t *traffic) note(visits int) {
-	if runtime.GOMAXPROCS(0) > 1 {
-		return
-	}
-	until := time.Now().Add(trafficMemory)
-	t.some.Store(&until)
-	if visits >= heavyBatch {
-		t.heavy.Store(&until)
+	if runtime.GOMAXPROCS(0) == 1 {
+		t.last.Store(&sighting{time.Now(), visits})
 	}
 }
 
-type moment struct{ atomic.Pointer[time.Time] }
+// visits returns the size of the last batch, or 0 if there is no traffic.
+func (t *traffic) visits() int {
+	if last := t.last.Load(); last != nil && time.Since(last.at) < trafficMemory {
+		return last.visits
+	}
+	return 0
+}
 
-func (m *moment) ahead() bool {
-	at := m.Load()
-	return at != nil && time.Until(*at) > 0
+// gap is the least time between commits. Any shorter sleep than a millisecond would take one.
+func (t *traffic) gap() time.Duration {
+	return min(time.Duration(t.visits())*gapPerVisit, maxGap).Truncate(time.Millisecond)
 }
 
 // pacer lets long work be cancelled, and cuts it into short slices while there is traffic.
@@ -71,7 +79,7 @@ func (p *pacer) step() error {
 
 // look follows a larger piece of work.
 func (p *pacer) look() error {
-	if time.Since(p.resumed) > workSlice && p.traffic.some.ahead() {
+	if time.Since(p.resumed) > workSlice && p.traffic.visits() > 0 {
 		makeWay()
 		p.resumed = time.Now()
 	}

@@ -22,9 +22,6 @@ const (
 	// times as long, so that a full disk does not take the processor from redirects.
 	slowFailure   = 50 * time.Millisecond
 	failureFactor = 5
-	// heavyTrafficGap is the least time between commits while a single core is busy with redirects. A commit costs as
-	// much as fifty of those, almost whatever it holds.
-	heavyTrafficGap = 40 * time.Millisecond
 )
 
 type job struct {
@@ -66,8 +63,8 @@ func startWriter(file *dataFile) *writer {
 		defer close(w.stopped)
 		for first := w.next(true); first != nil; first = w.next(true) {
 			w.gather()
-			if w.transact(first) && w.traffic.heavy.ahead() {
-				time.Sleep(heavyTrafficGap)
+			if w.transact(first) {
+				time.Sleep(w.traffic.gap())
 			}
 		}
 	}()

@@ -77,10 +77,11 @@ func TestCommitsAreSpacedOnlyOnABusySingleCore(t *testing.T) {
 		cores, visits int
 		after, want   time.Duration
 	}{
-		{1, heavyBatch, 0, 2 * heavyTrafficGap},
-		{1, heavyBatch, trafficMemory, 0},
-		{1, heavyBatch - 1, 0, 0},
-		{2, heavyBatch, 0, 0},
+		{1, 10_000, 0, 2 * maxGap},
+		{1, 1000, 0, 2 * 1000 * gapPerVisit},
+		{1, 10, 0, 0},
+		{1, 10_000, trafficMemory, 0},
+		{2, 10_000, 0, 0},
 	} {
 		runtime.GOMAXPROCS(c.cores)
 		path := filepath.Join(t.TempDir(), "shorturl.db")
