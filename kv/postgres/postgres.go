@@ -28,8 +28,9 @@ type Store struct {
 	reads, writes *pgxpool.Pool
 	monitor       *monitor
 	resolver      *batcher[*lookUp]
-	writer        *batcher[*write]
-	feed          changeFeed
+	// Creates seldom conflict, so several batches of them are under way at a time. Other writes go one batch at a time.
+	creator, writer *batcher[*write]
+	feed            changeFeed
 }
 
 var _ kv.SharedStore = (*Store)(nil)
@@ -67,6 +68,7 @@ func open(ctx context.Context, url string, create bool) (*Store, error) {
 		s.writes.Reset()
 	})
 	s.resolver = startBatcher(int(config.MaxConns), maxLookUpsPerBatch, s.resolveAll)
+	s.creator = startBatcher(createBatches, maxLinksPerBatch, s.writeAll)
 	s.writer = startBatcher(1, maxLinksPerBatch, s.writeAll)
 	return s, nil
 }
@@ -131,6 +133,7 @@ func (s *Store) Ping(ctx context.Context) error {
 
 // Close implements kv.Store.
 func (s *Store) Close() error {
+	s.creator.stop()
 	s.writer.stop()
 	s.resolver.stop()
 	s.closePools()

@@ -24,7 +24,7 @@ const (
 )
 
 // errConflict means that another transaction came first, and that this one is to be run again.
-var errConflict = errors.New("another node changed the same links")
+var errConflict = errors.New("another transaction changed the same links")
 
 // errInDoubt means that a transaction may have been committed, and so must not be run again.
 var errInDoubt = errors.New("the outcome of a commit is unknown")

@@ -8,11 +8,15 @@ import (
 	"shorturl/kv/internal/rules"
 )
 
-// maxLinksPerBatch is the size at which a transaction takes no further calls.
-const maxLinksPerBatch = 1000
+const (
+	// maxLinksPerBatch is the size at which a transaction takes no further calls.
+	maxLinksPerBatch = 1000
+	// createBatches lets the database store one batch while the node prepares or answers another.
+	createBatches = 2
+)
 
-// write is one call's change to links. A node makes one transaction of the writes that have queued, so that its own
-// calls never conflict and share each round trip and commit.
+// write is one call's change to links. A node makes one transaction of the writes that have queued, so that they do not
+// conflict, and share each round trip and commit.
 type write struct {
 	needs needs
 	links int
@@ -23,12 +27,12 @@ type write struct {
 
 func (w *write) size() int { return max(w.links, 1) }
 
-// write waits for its turn no longer than a request may, but then for the outcome, since apply writes to the caller's
+// do waits for its turn no longer than a request may, but then for the outcome, since apply writes to the caller's
 // variables.
-func (s *Store) write(ctx context.Context, w *write) error {
+func do(ctx context.Context, queue *batcher[*write], w *write) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	done, err := s.writer.submit(ctx, w)
+	done, err := queue.submit(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -67,7 +71,7 @@ func (s *Store) writeAll(writes []*write) error {
 // Create implements kv.LinkStore.
 func (s *Store) Create(ctx context.Context, requests []kv.NewLink) ([]kv.Created, error) {
 	results := make([]kv.Created, len(requests))
-	err := s.write(ctx, &write{needs: needsOf(requests), links: len(requests), apply: func(l *ledger) (err error) {
+	err := do(ctx, s.creator, &write{needs: needsOf(requests), links: len(requests), apply: func(l *ledger) (err error) {
 		for i := range requests {
 			if results[i], err = rules.Create(l, &requests[i]); err != nil {
 				return err
@@ -117,7 +121,7 @@ func capOf(request *kv.NewLink, scope kv.Scope) int64 {
 }
 
 func (s *Store) writeCode(ctx context.Context, code string, apply func(*ledger) error) error {
-	return s.write(ctx, &write{needs: needs{codes: []string{code}}, apply: apply})
+	return do(ctx, s.writer, &write{needs: needs{codes: []string{code}}, apply: apply})
 }
 
 // Update implements kv.LinkStore.
@@ -152,7 +156,7 @@ func (s *Store) SpendVisit(ctx context.Context, code string) error {
 
 // Purge implements kv.LinkStore.
 func (s *Store) Purge(ctx context.Context, by kv.Origin, limit int) (codes []string, err error) {
-	err = s.write(ctx, &write{links: limit, apply: func(l *ledger) error {
+	err = do(ctx, s.writer, &write{links: limit, apply: func(l *ledger) error {
 		var due []string
 		codes = nil
 		err := l.db.query(eachRow(func(r row) {
