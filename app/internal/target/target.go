@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/nlnwa/whatwg-url/url"
 
@@ -90,6 +92,9 @@ func (p *Policy) tooLong(length int) error {
 }
 
 func notWeb(raw string) error {
+	if first, _ := utf8.DecodeRuneInString(raw); invisible(first) {
+		return fault.New(fault.InvalidURL, "The URL starts with the invisible character %U. Remove it.", first)
+	}
 	if completed := WithScheme(raw); completed != raw {
 		if _, err := url.Parse(completed); err == nil {
 			return fault.New(fault.InvalidURL, "The URL has no scheme. Did you mean %s?", fault.Quote(completed))
@@ -102,15 +107,23 @@ var (
 	asciiHostPattern   = regexp.MustCompile(`^[\w.-]+$`)
 	schemePattern      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 	hostAndPortPattern = regexp.MustCompile(`^([^:/?#]*\.[^:/?#]*|localhost):\d+([/?#]|$)|^[^:/?#]+:\d+/`)
+	// With https:// before it, a mistyped scheme would pass for the host.
+	mistypedSchemePattern = regexp.MustCompile(`^[^/?#]*://|^(?i:https?)\W?//`)
 )
+
+// invisible is true of spaces, and of the marks that come along with text from a file or a chat.
+func invisible(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
+}
 
 // WithScheme puts https:// before a URL that was typed without a scheme. It is for people's input, not programs'.
 func WithScheme(typed string) string {
-	typed = strings.TrimSpace(typed)
+	typed = strings.TrimSpace(strings.TrimLeftFunc(typed, invisible))
 	switch {
 	case strings.HasPrefix(typed, "//"):
 		return "https:" + typed
-	case typed == "" || typed[0] == '/' || schemePattern.MatchString(typed) && !hostAndPortPattern.MatchString(typed):
+	case typed == "" || typed[0] == '/' || mistypedSchemePattern.MatchString(typed),
+		schemePattern.MatchString(typed) && !hostAndPortPattern.MatchString(typed):
 		return typed
 	default:
 		return "https://" + typed

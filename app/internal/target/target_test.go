@@ -137,9 +137,34 @@ func TestPolicy(t *testing.T) {
 	}
 }
 
+func TestMistypedSchemeIsNotTakenForTheHost(t *testing.T) {
+	policy := Policy{MaxLength: 200}
+	for _, start := range []string{"ｈｔｔｐｓ://", "https：//", "https//", "HTTP//", "https;//", `"https://`, "(https://", "・https://", "1.https://"} {
+		if got, err := policy.Check(WithScheme(start + "example.com/a")); err == nil || strings.Contains(err.Error(), "Did you mean") {
+			t.Errorf("%q gives %q, %v", start, got, err)
+		}
+	}
+}
+
+func TestInvisibleStartIsDroppedForPeopleAndNamedToPrograms(t *testing.T) {
+	const page = "https://example.com/a"
+	policy := Policy{MaxLength: 200}
+	for mark, name := range map[string]string{"\ufeff": "U+FEFF", "\u200b": "U+200B", " \u202a ": "U+202A"} {
+		for _, typed := range []string{mark + page, mark + "example.com/a"} {
+			if got := WithScheme(typed); got != page {
+				t.Errorf("%q gives %q", typed, got)
+			}
+			if _, err := policy.Check(typed); err == nil || !strings.Contains(err.Error(), name) {
+				t.Errorf("%q gives the error %v", typed, err)
+			}
+		}
+	}
+}
+
 func TestWithScheme(t *testing.T) {
 	for typed, want := range map[string]string{
 		"\texample.com/a\n": "https://example.com/a", "example.com:8443/a": "https://example.com:8443/a", "wiki:8080/a": "https://wiki:8080/a",
+		"example.com//a": "https://example.com//a", "archive.example/1/http://a": "https://archive.example/1/http://a",
 		"//example.com": "https://example.com", "example.com/?to=http://a": "https://example.com/?to=http://a",
 		"HTTP://example.com": "HTTP://example.com", "javascript:1": "javascript:1", "tel:123": "tel:123", "/path": "/path", "": "",
 	} {
