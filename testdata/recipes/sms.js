@@ -1,5 +1,5 @@
 // Gives each recipient a code of their own, so that visits tell who opened it.
-const [page, ...recipients] = context.Args;
+const [page, ...recipients] = context.Args.map((line) => line.trim()).filter(Boolean);
 const expiresAt = new Date(Date.now() + 30 * 24 * 60 * 60 * 1000);
 
 for (const recipient of recipients) {

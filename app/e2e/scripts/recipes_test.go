@@ -44,7 +44,7 @@ func recipe(t *testing.T, name string, edits ...string) (a *apptest.App, path st
 
 func TestRecipeShortenAList(t *testing.T) {
 	a, path := recipe(t, "shorten")
-	result := a.Serve().Run("script", "run", path, page+"1", "nonsense", page+"2")
+	result := a.Serve().Run("script", "run", path, "--", "\ufeff"+page+"1", "-nonsense", page+"2")
 	fails(t, result, "nonsense", "invalid_url")
 	words := strings.Fields(result.Stdout)
 	equal(t, len(words), 4)
@@ -55,7 +55,7 @@ func TestRecipeShortenAList(t *testing.T) {
 
 func TestRecipeALinkForEachRecipient(t *testing.T) {
 	a, path := recipe(t, "sms", "Date.now()", "Date.parse('2026-03-01')") // the day on the test's clock
-	lines := strings.Fields(a.Serve().Run("script", "run", path, page, "c1", "c2", "c3").Value(t))
+	lines := strings.Fields(a.Serve().Run("script", "run", path, "--", page, "\ufeffc1", "", " ", "-c2", "c3 ").Value(t))
 	equal(t, len(lines), 3)
 	for _, line := range lines {
 		recipient, shortURL, _ := strings.Cut(line, ",")
