@@ -179,6 +179,7 @@
   function say(message) {
     const shown = openNotice('status');
     shown.textContent = messages()[message];
+    shown.style.pointerEvents = 'none'; // it may cover the page's own buttons
     setTimeout(() => shown.remove(), NOTICE_MS);
   }
 
@@ -276,6 +277,7 @@
    */
   async function copy(event, url, siteId) {
     const turn = ++latestTurn;
+    notice?.remove(); // it speaks of an earlier copy
     try {
       const long = url ? absolute(url) : location.href;
       const withShift = event && 'shiftKey' in event && event.shiftKey;
@@ -302,6 +304,7 @@
     const stock = page.copyDirectUrlToClipboard;
     if (typeof stock !== 'function') return;
     page.copyDirectUrlToClipboard = (url) => {
+      notice?.remove(); // it speaks of an earlier copy
       const handling = lastClick?.currentTarget; // null once the click is over
       if (!(handling instanceof Element) || handling.id !== 'CopyDirectUrlToClipboard') return stock.call(page, url);
       return void copy(lastClick, url);

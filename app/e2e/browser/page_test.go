@@ -62,7 +62,7 @@ func (p page) run(script string) {
 // press clicks with the mouse, as a user does, and does not wait for what follows.
 func (p page) press(selector string, modifiers ...chromedp.Modifier) {
 	p.t.Helper()
-	p.run(`document.querySelector('#shorturl-notice')?.remove(); window.alerts = []`)
+	p.run(`window.alerts = []`)
 	nodes := testenv.Run(p.Tab, chromedp.Nodes(chromedp.CSS(selector)))
 	p.Do(chromedp.MouseClickNode(nodes[0], chromedp.ButtonModifiers(modifiers...)))
 }
