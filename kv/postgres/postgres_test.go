@@ -21,17 +21,18 @@ func TestSharing(t *testing.T) {
 	t.Parallel()
 	database := pgtest.Database(t)
 	for name, test := range map[string]func(*testing.T, string){
-		"NodesStartTogether":            nodesStartTogether,
-		"NewerFormatIsRefused":          newerFormatIsRefused,
-		"ResolveReadsOneIndexOrShard":   resolveReadsOneIndexOrShard,
-		"ChangesReachOtherNodes":        changesReachOtherNodes,
-		"ChangesThatCommitLateAreSeen":  changesThatCommitLateAreSeen,
-		"RestoredChangesDoNoHarm":       restoredChangesDoNoHarm,
-		"CapHoldsAgainstAnUnseenCreate": capHoldsAgainstAnUnseenCreate,
-		"BadWriteFailsAlone":            badWriteFailsAlone,
-		"CommitInDoubtIsNotRepeated":    commitInDoubtIsNotRepeated,
-		"RetirementRacesVisits":         retirementRacesVisits,
-		"CheckFindsDamage":              checkFindsDamage,
+		"NodesStartTogether":             nodesStartTogether,
+		"NewerFormatIsRefused":           newerFormatIsRefused,
+		"NoPlaceForTablesNamesTheWayOut": noPlaceForTablesNamesTheWayOut,
+		"ResolveReadsOneIndexOrShard":    resolveReadsOneIndexOrShard,
+		"ChangesReachOtherNodes":         changesReachOtherNodes,
+		"ChangesThatCommitLateAreSeen":   changesThatCommitLateAreSeen,
+		"RestoredChangesDoNoHarm":        restoredChangesDoNoHarm,
+		"CapHoldsAgainstAnUnseenCreate":  capHoldsAgainstAnUnseenCreate,
+		"BadWriteFailsAlone":             badWriteFailsAlone,
+		"CommitInDoubtIsNotRepeated":     commitInDoubtIsNotRepeated,
+		"RetirementRacesVisits":          retirementRacesVisits,
+		"CheckFindsDamage":               checkFindsDamage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, pgtest.Schema(t, database)) })
 	}
@@ -120,6 +121,17 @@ func newerFormatIsRefused(t *testing.T, url string) {
 	pgtest.Exec(t, url, "INSERT INTO shorturl_format VALUES (999)")
 	if _, err := postgres.Open(t.Context(), url); !errors.Is(err, kv.ErrNewerFormat) {
 		t.Errorf("got %v, want ErrNewerFormat", err)
+	}
+}
+
+func noPlaceForTablesNamesTheWayOut(t *testing.T, url string) {
+	_, err := postgres.Open(t.Context(), url+"_absent")
+	if !strings.Contains(fmt.Sprint(err), "create the schema") {
+		t.Errorf("a schema that is absent gave %v", err)
+	}
+	_, err = postgres.Open(t.Context(), url+"&role=pg_read_all_data")
+	if !strings.Contains(fmt.Sprint(err), "make the user the owner") {
+		t.Errorf("a user who may only read gave %v", err)
 	}
 }
 

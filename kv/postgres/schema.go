@@ -46,7 +46,12 @@ func migrate(db session, create bool) error {
 	}
 	// IF NOT EXISTS does not see a table that another node is creating, and fails when that one commits.
 	err = db.exec(`CREATE TABLE IF NOT EXISTS shorturl_format (format integer PRIMARY KEY)`)
-	if err != nil && !hasState(err, "23505", "42P07", "42710") {
+	switch {
+	case hasState(err, "3F000"):
+		return fmt.Errorf("%w; create the schema that search_path names, and make the user its owner", err)
+	case hasState(err, "42501"):
+		return fmt.Errorf("%w; make the user the owner of the database, or of a schema that search_path names", err)
+	case err != nil && !hasState(err, "23505", "42P07", "42710"):
 		return err
 	}
 	return db.transact(upgrade)
