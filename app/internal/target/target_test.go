@@ -149,7 +149,7 @@ func TestMistypedSchemeIsNotTakenForTheHost(t *testing.T) {
 func TestInvisibleStartIsDroppedForPeopleAndNamedToPrograms(t *testing.T) {
 	const page = "https://example.com/a"
 	policy := Policy{MaxLength: 200}
-	for mark, name := range map[string]string{"\ufeff": "U+FEFF", "\u200b": "U+200B", " \u202a ": "U+202A"} {
+	for name, mark := range map[string]string{"U+FEFF": "\ufeff", "U+200B": "\u200b", "U+202A": " \u202a "} {
 		for _, typed := range []string{mark + page, mark + "example.com/a"} {
 			if got := WithScheme(typed); got != page {
 				t.Errorf("%q gives %q", typed, got)
