@@ -20,7 +20,8 @@ const (
 	targetLength = 200
 	// bulkSize is that of the API's largest call, so that a store grows as it would in use.
 	bulkSize = 1000
-	// naturalLinks is the size above which a store is filled in larger commits, to save time.
+	// naturalLinks is the size above which a store is filled in larger commits, to save time. Its last links still come
+	// in bulks, which leave the backlog that a server would have.
 	naturalLinks = 2_000_000
 )
 
@@ -47,7 +48,7 @@ func (b *bench) addLinks(store kv.Store, first, end int, at time.Time) {
 	for first < end {
 		size := bulkSize
 		if end > naturalLinks {
-			size = max(bulkSize, first/20)
+			size = max(bulkSize, min(first/20, end-first-smallLinks))
 		}
 		requests := make([]kv.NewLink, min(size, end-first))
 		for i := range requests {

@@ -151,7 +151,7 @@ func (t *txn) getEntry(b bucket, key []byte) []byte {
 // postpone reports whether it has left a new link's entry to the backlog. One that replaces a tombstone cannot wait.
 func (t *txn) postpone(entry indexEntry, id uint64) bool {
 	key, waits := backlogKeyOf(entry.bucket, entry.key)
-	return waits && (entry.bucket != codesBucket || t.get(codesBucket, entry.key) == nil) && t.backlog.add(key, id)
+	return waits && !t.backlogDrained && (entry.bucket != codesBucket || t.get(codesBucket, entry.key) == nil) && t.backlog.add(key, id)
 }
 
 // workOffBacklog does one new link's share of the sweep, before that link is given its id.
@@ -162,20 +162,38 @@ func (t *txn) workOffBacklog() {
 		t.backlogRenewed = true
 	}
 	t.fail(t.backlog.damage)
+	if t.state().lastLink-s.done >= 2*maxBacklog {
+		t.drainBacklog()
+	}
+	if t.backlogDrained {
+		next := t.state().lastLink + 1
+		*s = backlogState{done: next, sealed: next}
+	}
 	if s.done == s.sealed || t.err != nil {
 		return
 	}
 	at, _ := slices.BinarySearchFunc(t.backlog.sweep, s.mark, backlogKey.compare)
 	rest := t.backlog.sweep[at:]
-	for _, key := range rest[:min(len(rest), entriesPerLink)] {
-		if entry, found := t.waiting(key); found {
-			t.put(entry.bucket, entry.key, entry.value)
-		}
-	}
+	t.putWaiting(rest[:min(len(rest), entriesPerLink)])
 	if len(rest) > entriesPerLink {
 		s.mark = rest[entriesPerLink]
 	} else {
 		s.done, s.mark = s.sealed, backlogKey{}
+	}
+}
+
+// drainBacklog stores all that waits, and lets nothing more of this transaction wait. A sweep begins only between
+// transactions, so a very large one would otherwise leave a backlog of its own size.
+func (t *txn) drainBacklog() {
+	t.putWaiting(slices.SortedFunc(maps.Keys(t.backlog.ids), backlogKey.compare))
+	t.backlogDrained = true
+}
+
+func (t *txn) putWaiting(keys []backlogKey) {
+	for _, key := range keys {
+		if entry, found := t.waiting(key); found {
+			t.put(entry.bucket, entry.key, entry.value)
+		}
 	}
 }
 

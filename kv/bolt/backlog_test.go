@@ -171,6 +171,20 @@ func TestBacklogIsBounded(t *testing.T) {
 	}
 }
 
+func TestBacklogIsBoundedWhateverOneCallCreates(t *testing.T) {
+	const before, large, after = 100, 2*maxBacklog + 100, 100
+	s := newStore(t)
+	fill(t, s, 1, before)
+	_, err := s.Create(t.Context(), newLinks(before+1, large))
+	must(t, err)
+	if progress, last := backlogOf(t, s); last-progress.done > 2*maxBacklog {
+		t.Errorf("of %d links, those after %d wait", last, progress.done)
+	}
+	fill(t, s, before+large+1, after)
+	assertEqual(t, "entries that wait after the next call", len(s.file.backlog.Load().ids), 2*after)
+	assertEqual(t, "links", assertSound(t, s).Links, int64(before+large+after))
+}
+
 // Its code is known from its record alone, so no code may be called unknown or be given away.
 func TestADamagedWaitingLinkIsNotTakenForAbsent(t *testing.T) {
 	_, closed := sampleFiles(t)
