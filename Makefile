@@ -20,9 +20,8 @@ test:
 
 lint: lint-go lint-js
 
-# With the flags of "build", so that the two share what the compiler has cached.
-lint-go: export CGO_ENABLED = 0
-lint-go: export GOFLAGS += -trimpath
+# With the flags of "test", so that the two share what the compiler has cached.
+lint-go: export GOFLAGS += $(RACE_FLAG)
 lint-go:
 	$(GO) vet ./...
 	$(GOLANGCI_LINT) run --allow-serial-runners ./...
