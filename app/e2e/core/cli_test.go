@@ -63,15 +63,21 @@ func TestExitStatusesAndWhoMakesAStore(t *testing.T) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		t.Fatalf("a command that adds nothing made %v", entries)
 	}
+}
 
-	results := together(6, func(int) apptest.Result { return apptest.Exec(t, dir, "create", page) })
-	var notices strings.Builder
-	for _, result := range results {
-		same(t, result.Value(t), results[0].Value(t))
-		notices.WriteString(result.Stderr)
+// In about one round of eight, the command that makes the file is not the first to lock it.
+func TestCommandsThatRaceMakeOneStoreAndSaySo(t *testing.T) {
+	for range 16 {
+		dir := t.TempDir()
+		results := together(6, func(int) apptest.Result { return apptest.Exec(t, dir, "create", page) })
+		var notices strings.Builder
+		for _, result := range results {
+			same(t, result.Value(t), results[0].Value(t))
+			notices.WriteString(result.Stderr)
+		}
+		has(t, notices.String(), "new store", filepath.Join("data", "shorturl.db"))
+		same(t, apptest.Exec(t, dir, "create", other).Stderr, "")
 	}
-	has(t, notices.String(), "new store", filepath.Join("data", "shorturl.db"))
-	same(t, apptest.Exec(t, dir, "create", other).Stderr, "")
 }
 
 func TestCommandsOnARemoteServer(t *testing.T) {

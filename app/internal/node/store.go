@@ -62,7 +62,8 @@ func (n *Node) openFile(lockWait time.Duration) (kv.Store, error) {
 		}
 	}
 	store, err := bolt.Open(path, bolt.Options{Create: isNew, LockWait: lockWait})
-	if err == nil && isNew {
+	// Another process may lock the new file first, and then finds it there and says nothing.
+	if isNew && (err == nil || errors.Is(err, bolt.ErrLocked)) {
 		fmt.Fprintf(n.Notices, "Made a new store at %s\n", path)
 	}
 	return store, err
