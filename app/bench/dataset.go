@@ -20,9 +20,10 @@ const (
 	targetLength = 200
 	// bulkSize is that of the API's largest call, so that a store grows as it would in use.
 	bulkSize = 1000
-	// naturalLinks is the size above which a store is filled in larger commits, to save time. Its last links still come
-	// in bulks, which leave the backlog that a server would have.
+	// naturalLinks is the size above which a store is filled in larger commits, to save time.
 	naturalLinks = 2_000_000
+	// naturalTail is how many of its last links still come in bulks, which leave the backlog that a server would have.
+	naturalTail = 100_000
 )
 
 // codeOf scatters the links' numbers over the code space, without a repeat.
@@ -48,7 +49,7 @@ func (b *bench) addLinks(store kv.Store, first, end int, at time.Time) {
 	for first < end {
 		size := bulkSize
 		if end > naturalLinks {
-			size = max(bulkSize, min(first/20, end-first-smallLinks))
+			size = max(bulkSize, min(first/20, end-first-naturalTail))
 		}
 		requests := make([]kv.NewLink, min(size, end-first))
 		for i := range requests {

@@ -15,9 +15,11 @@ import (
 // two entries therefore wait in memory, in the backlog, and are put later in the order of their keys, several to a
 // page. They follow from the link, which is durable at once, so a start makes the backlog anew from the latest links.
 const (
-	// A sweep begins when one link in backlogShare is waiting, or maxBacklog links are. Twice as many may wait in all.
+	// A sweep begins when one link in backlogShare is waiting, or maxBacklog links are.
 	backlogShare = 32
 	maxBacklog   = 1 << 15
+	// maxWaiting is the most links that wait in all, those of the sweep included.
+	maxWaiting = 2 * maxBacklog
 	// entriesPerLink is how many a sweep puts for each new link, which adds two.
 	entriesPerLink = 3
 )
@@ -151,7 +153,7 @@ func (t *txn) getEntry(b bucket, key []byte) []byte {
 // postpone reports whether it has left a new link's entry to the backlog. One that replaces a tombstone cannot wait.
 func (t *txn) postpone(entry indexEntry, id uint64) bool {
 	key, waits := backlogKeyOf(entry.bucket, entry.key)
-	return waits && !t.backlogDrained && (entry.bucket != codesBucket || t.get(codesBucket, entry.key) == nil) && t.backlog.add(key, id)
+	return waits && !t.backlogBypassed && (entry.bucket != codesBucket || t.get(codesBucket, entry.key) == nil) && t.backlog.add(key, id)
 }
 
 // workOffBacklog does one new link's share of the sweep, before that link is given its id.
@@ -162,12 +164,8 @@ func (t *txn) workOffBacklog() {
 		t.backlogRenewed = true
 	}
 	t.fail(t.backlog.damage)
-	if t.state().lastLink-s.done >= 2*maxBacklog {
-		t.drainBacklog()
-	}
-	if t.backlogDrained {
-		next := t.state().lastLink + 1
-		*s = backlogState{done: next, sealed: next}
+	if t.backlogBypassed || t.state().lastLink-s.done >= maxWaiting {
+		t.bypassBacklog(s)
 	}
 	if s.done == s.sealed || t.err != nil {
 		return
@@ -182,11 +180,15 @@ func (t *txn) workOffBacklog() {
 	}
 }
 
-// drainBacklog stores all that waits, and lets nothing more of this transaction wait. A sweep begins only between
+// bypassBacklog stores all that waits, and has the next link's entries stored at once. A sweep begins only between
 // transactions, so a very large one would otherwise leave a backlog of its own size.
-func (t *txn) drainBacklog() {
-	t.putWaiting(slices.SortedFunc(maps.Keys(t.backlog.ids), backlogKey.compare))
-	t.backlogDrained = true
+func (t *txn) bypassBacklog(s *backlogState) {
+	if !t.backlogBypassed {
+		t.putWaiting(slices.SortedFunc(maps.Keys(t.backlog.ids), backlogKey.compare))
+		t.backlogBypassed = true
+	}
+	next := t.state().lastLink + 1
+	*s = backlogState{done: next, sealed: next}
 }
 
 func (t *txn) putWaiting(keys []backlogKey) {

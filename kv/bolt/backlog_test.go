@@ -172,13 +172,17 @@ func TestBacklogIsBounded(t *testing.T) {
 }
 
 func TestBacklogIsBoundedWhateverOneCallCreates(t *testing.T) {
-	const before, large, after = 100, 2*maxBacklog + 100, 100
+	const before, large, after = 100, maxWaiting + 100, 100
 	s := newStore(t)
 	fill(t, s, 1, before)
 	_, err := s.Create(t.Context(), newLinks(before+1, large))
 	must(t, err)
-	if progress, last := backlogOf(t, s); last-progress.done > 2*maxBacklog {
+	if progress, last := backlogOf(t, s); last-progress.done > maxWaiting {
 		t.Errorf("of %d links, those after %d wait", last, progress.done)
+	}
+	// A sweep that has ended stays in memory until the next call.
+	if entries := len(s.file.backlog.Load().ids); entries > 2*(before+maxWaiting) {
+		t.Errorf("%d entries are in memory", entries)
 	}
 	fill(t, s, before+large+1, after)
 	assertEqual(t, "entries that wait after the next call", len(s.file.backlog.Load().ids), 2*after)

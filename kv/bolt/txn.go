@@ -81,8 +81,8 @@ type txn struct {
 	finders [bucketCount]*bbolt.Cursor
 	err     error
 	// writes counts the changes so far.
-	writes                         int
-	backlogRenewed, backlogDrained bool
+	writes                          int
+	backlogRenewed, backlogBypassed bool
 	// pace is nil for a snapshot.
 	pace *pacer
 
